@@ -4,11 +4,8 @@ The names in ``__all__`` are the public interface; every submodule is internal. 
 use, so that importing one submodule does not import the rest.
 """
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-from foldwise.moved import MovedModules
 
 if TYPE_CHECKING:
     from foldwise.auditing.audit import audit
@@ -65,8 +62,6 @@ _EXPORTS = {
     "foldwise.metrics.losses": ["make_loss"],
 }
 __all__ = sorted(name for names in _EXPORTS.values() for name in names)
-
-sys.meta_path.append(MovedModules())
 
 
 def __getattr__(name: str) -> Any:

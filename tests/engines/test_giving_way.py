@@ -23,8 +23,8 @@ from sklearn.tree import DecisionTreeClassifier
 import foldwise as fw
 from foldwise.cv import refit
 from foldwise.cv.executor import Executor
-from foldwise.cv.plan import hold_out
 from foldwise.cv.problem import check_inputs
+from foldwise.cv.splits import hold_out
 from foldwise.engines import guard, registry
 from foldwise.engines.guard import reason_for
 

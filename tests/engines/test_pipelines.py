@@ -28,7 +28,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
-from foldwise.cv.plan import hold_out
+from foldwise.cv.splits import hold_out
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

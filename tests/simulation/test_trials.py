@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
-from foldwise.cv.plan import leave_one_out
+from foldwise.cv.splits import leave_one_out
 from foldwise.simulation.datasets.synthetic import TwoGaussians
 from foldwise.simulation.setting import Setting
 from foldwise.simulation.trials import Trials

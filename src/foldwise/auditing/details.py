@@ -10,9 +10,9 @@ import pandas as pd
 from foldwise.auditing.data import Data
 from foldwise.auditing.models import Fitted
 from foldwise.cv.folds import partition
-from foldwise.cv.plan import hold_out, scored_on
 from foldwise.cv.problem import Problem
 from foldwise.cv.rows import take
+from foldwise.cv.splits import hold_out, scored_on
 from foldwise.engines import primitive
 from foldwise.inference.curve.points import Point
 from foldwise.inference.interval.influences import influences_of

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.cv.folds import members
-from foldwise.cv.plan import RowPlan, RowSets, hold_out
+from foldwise.cv.splits import RowSets, Splits, hold_out
 
 PERIODS = 10
 """Rows in time order are cut into this many periods, which count as independent."""
@@ -102,7 +102,7 @@ class Design:
         return np.cumsum(np.bincount(self.first_fit, minlength=self.k + 1))
 
     @cached_property
-    def plan(self) -> RowPlan:
+    def plan(self) -> Splits:
         """Every fit, with the rows that it is tested on."""
         if self.in_time_order:
             folds = self.members(0)
@@ -113,7 +113,7 @@ class Design:
         return hold_out(self.n, tested)
 
     @property
-    def fold_plan(self) -> RowPlan:
+    def fold_plan(self) -> Splits:
         """One fit per fold of the first repeat, tested on that fold alone."""
         folds = self.members(0)
         return self._forward(folds) if self.in_time_order else hold_out(self.n, folds)
@@ -163,11 +163,11 @@ class Design:
         entries[repeat, rows, other_fold] = places[~is_own]
         return entries
 
-    def _forward(self, scored: list[np.ndarray]) -> RowPlan:
+    def _forward(self, scored: list[np.ndarray]) -> Splits:
         assert self.times is not None and self.first_fit is not None
         order = np.argsort(self.times, kind="stable")
         # An inner splitter, such as TimeSeriesSplit, relies on training rows in time order.
         training = (order[self.first_fit[order] <= fit] for fit in range(self.k))
         ordered = None if (np.diff(order) > 0).all() else RowSets.of(training)
         dropped = RowSets.of(np.flatnonzero(self.first_fit > fit) for fit in range(self.k))
-        return RowPlan(self.n, dropped, RowSets.of(scored), ordered)
+        return Splits(self.n, dropped, RowSets.of(scored), ordered)

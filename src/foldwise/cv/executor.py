@@ -17,8 +17,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
 from foldwise.cv.cache import Cache
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 
 T = TypeVar("T")
 Split = tuple[np.ndarray, np.ndarray]
@@ -44,7 +44,7 @@ class Executor:
         self,
         task: Callable[[Problem, Split], T],
         problem: Problem,
-        plan: RowPlan,
+        plan: Splits,
         fits: Sequence[int] | None = None,
     ) -> list[T]:
         """The results for some fits, by default all. Each is cached as soon as it arrives."""
@@ -80,7 +80,7 @@ class Executor:
             self.bar.total -= fits
 
     def _as_they_end(
-        self, task: Callable[[Problem, Split], T], problem: Problem, plan: RowPlan, fits: list[int]
+        self, task: Callable[[Problem, Split], T], problem: Problem, plan: Splits, fits: list[int]
     ) -> Iterator[tuple[int, T]]:
         def calls(numbers: list[int]) -> Iterator[Any]:
             return (delayed(_numbered)(i, task, problem, _split(plan, i)) for i in numbers)
@@ -137,7 +137,7 @@ def with_progress(fits: Sequence[T]) -> Iterable[T]:
     return tqdm(fits, bar_format=_BAR, delay=PATIENCE, leave=False)
 
 
-def _split(plan: RowPlan, fit: int) -> Split:
+def _split(plan: Splits, fit: int) -> Split:
     return plan.training_rows(fit), plan.scored[fit]
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
-from foldwise.cv.plan import RowPlan, RowSets, hold_out, leave_one_out
 from foldwise.cv.problem import Problem
 from foldwise.cv.rows import as_column
+from foldwise.cv.splits import RowSets, Splits, hold_out, leave_one_out
 from foldwise.seeds import stream
 
 _FORMS_OF_CV = "cv must be a number of folds, 'loo', a splitter or a list of (train, test) indices"
@@ -58,7 +58,7 @@ def partition(
     return members(home[groups])
 
 
-def plan_for(problem: Problem, cv: Any, groups: Any, seed: int) -> RowPlan:
+def plan_for(problem: Problem, cv: Any, groups: Any, seed: int) -> Splits:
     """Read `cv` as a number of folds, ``"loo"``, a scikit-learn splitter or a list of splits."""
     n = len(problem.y)
     numbers = group_numbers(groups, n)
@@ -90,7 +90,7 @@ def members(numbers: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
 
 
-def _from_splits(n: int, splits: Any) -> RowPlan:
+def _from_splits(n: int, splits: Any) -> Splits:
     rows = np.arange(n)
     dropped, scored, reordered = [], [], {}
     for i, split in enumerate(splits):
@@ -111,6 +111,6 @@ def _from_splits(n: int, splits: Any) -> RowPlan:
     if not dropped:
         raise ValueError("cv gave no splits; a generator can be used only once")
     ordered = (reordered.get(i, np.delete(rows, out)) for i, out in enumerate(dropped))
-    return RowPlan(
+    return Splits(
         n, RowSets.of(dropped), RowSets.of(scored), RowSets.of(ordered) if reordered else None
     )

@@ -10,9 +10,9 @@ from sklearn.base import clone, is_regressor
 
 from foldwise.cv.estimators import SplitsOfRows, group_splitters
 from foldwise.cv.executor import Executor, Split
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
 from foldwise.cv.seeding import global_generator
+from foldwise.cv.splits import Splits
 from foldwise.metrics.losses import Response
 
 
@@ -20,14 +20,14 @@ class FitError(ValueError):
     """The estimator failed to fit or to predict. Its own error is the cause."""
 
 
-def predict(problem: Problem, plan: RowPlan, n_jobs: int | None = None) -> np.ndarray:
+def predict(problem: Problem, plan: Splits, n_jobs: int | None = None) -> np.ndarray:
     """Predict the plan's scored rows."""
     response = problem.loss.response
     return predict_each(problem, plan, [response], Executor(n_jobs))[response]
 
 
 def predict_each(
-    problem: Problem, plan: RowPlan, responses: Sequence[Response], executor: Executor
+    problem: Problem, plan: Splits, responses: Sequence[Response], executor: Executor
 ) -> dict[Response, np.ndarray]:
     """Fit once, and call each of several methods on the plan's scored rows."""
     outputs = executor.run(partial(_fit_and_respond, responses), problem, plan)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from foldwise.cv.plan import RowPlan, RowSets
+from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines.guard import Answer
 
 # The most numbers in one working array, unless a single fit needs more.
@@ -53,24 +53,24 @@ def fits_with(marked: np.ndarray, scored: RowSets) -> np.ndarray:
     return fits
 
 
-def training_sums(plan: RowPlan, values: np.ndarray) -> np.ndarray:
+def training_sums(plan: Splits, values: np.ndarray) -> np.ndarray:
     """For each fit, the sum of the values of its training rows."""
     rows, starts, values = plan.dropped.rows, plan.dropped.starts, values[: plan.n]
     dropped = sparse.csr_array((np.ones(len(rows)), rows, starts), shape=(len(plan), plan.n))
     return values.sum(axis=0) - dropped @ values
 
 
-def some_fits(plan: RowPlan, fits: np.ndarray) -> tuple[RowPlan, np.ndarray]:
+def some_fits(plan: Splits, fits: np.ndarray) -> tuple[Splits, np.ndarray]:
     """The plan of some fits, given in rising order, and the places of their scored rows."""
     if len(fits) == len(plan):
         return plan, np.arange(len(plan.scored.rows))
     scored, entries = _some_sets(plan.scored, fits)
     dropped = scored if plan.dropped is plan.scored else _some_sets(plan.dropped, fits)[0]
     ordered = None if plan.ordered is None else _some_sets(plan.ordered, fits)[0]
-    return RowPlan(plan.n, dropped, scored, ordered), entries
+    return Splits(plan.n, dropped, scored, ordered), entries
 
 
-def in_batches(predict: Callable[[RowPlan], Answer], plan: RowPlan, width: int) -> Answer:
+def in_batches(predict: Callable[[Splits], Answer], plan: Splits, width: int) -> Answer:
     """Predict for so few fits at a time that `width` numbers per scored row stay within bounds."""
     # A batch may be as large as the data, since it passes over all of them anyway.
     batches = plan.scored.starts[:-1] // max(plan.n, BLOCK // width)

@@ -8,8 +8,8 @@ import joblib
 from sklearn.pipeline import Pipeline
 
 from foldwise.cv.executor import Executor
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines.primitive import Responses, predict_alike
 from foldwise.metrics.losses import Response
 
@@ -18,7 +18,7 @@ Candidate = tuple[Problem, tuple[Response, ...]]
 
 
 def predict_candidates(
-    candidates: Sequence[Candidate], plan: RowPlan, executor: Executor
+    candidates: Sequence[Candidate], plan: Splits, executor: Executor
 ) -> Iterator[Responses | ValueError]:
     """Carry out the plan for each candidate in turn. Neighbours share the steps that they can."""
     if len(candidates) == 1:

@@ -10,8 +10,8 @@ never on a clock, so that a call always takes the same path.
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines.guard import Unserved
 
 SMALL_TABLE = 50_000  # numbers
@@ -35,7 +35,7 @@ class Size:
     drifts: bool = False
 
     @classmethod
-    def of(cls, problem: Problem, plan: RowPlan, drifts: bool = False) -> "Size":
+    def of(cls, problem: Problem, plan: Splits, drifts: bool = False) -> "Size":
         classes, fits = 1 if problem.classes is None else len(problem.classes), len(plan)
         dropped, scored = len(plan.dropped.rows) / fits, len(plan.scored.rows) / fits
         return cls(plan.n, problem.X.shape[-1], classes, fits, dropped, scored, drifts)

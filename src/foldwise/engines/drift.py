@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldwise.cv.plan import RowPlan
+from foldwise.cv.splits import Splits
 from foldwise.engines.batches import training_sums
 
 
@@ -61,7 +61,7 @@ class Drift:
         flags = self.regular[fits], self.unchanged[fits]
         return Drift(self.table(-1), self.gaps, fill, scale, shift, *flags)
 
-    def moments(self, plan: RowPlan) -> tuple[np.ndarray, np.ndarray]:
+    def moments(self, plan: Splits) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of each column, on each fit's training rows."""
         centre, columns = self.values[: plan.n].mean(axis=0), self.gap_columns
         centred, sizes = self.values[: plan.n] - centre, plan.n - plan.dropped.sizes[:, None]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.metrics.losses import Response
 
 Wanted = Sequence[Response]
@@ -99,14 +99,14 @@ def class_positions(problem: Problem, least: int = 1, most: int | None = None) -
     return np.searchsorted(classes, problem.y)
 
 
-def class_counts(plan: RowPlan, positions: np.ndarray, n_classes: int) -> np.ndarray:
+def class_counts(plan: Splits, positions: np.ndarray, n_classes: int) -> np.ndarray:
     """How many training rows each fit has of each class."""
     cells = plan.dropped.owners * n_classes + positions[plan.dropped.rows]
     dropped = np.bincount(cells, minlength=len(plan) * n_classes).reshape(-1, n_classes)
     return np.bincount(positions[: plan.n], minlength=n_classes) - dropped
 
 
-def require_rows(plan: RowPlan, least: int = 1) -> None:
+def require_rows(plan: Splits, least: int = 1) -> None:
     if plan.n - plan.dropped.sizes.max() < least:
         raise Unserved("a fit has too few training rows")
 

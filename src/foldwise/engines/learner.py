@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines.costs import Size, too_expensive
 from foldwise.engines.drift import Drift
 from foldwise.engines.guard import Answer, Unserved, Wanted
@@ -39,7 +39,7 @@ class Learner:
     def pays(self, size: Size) -> bool:
         return self.engine.pays(size, self.options)
 
-    def predict(self, problem: Problem, plan: RowPlan, *drift: Drift) -> Answer:
+    def predict(self, problem: Problem, plan: Splits, *drift: Drift) -> Answer:
         if plan.repeats_rows:
             raise Unserved("the splitter repeats training rows")
         if plan.ordered is not None and not self.engine.any_order:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import in_batches, training_sums
 from foldwise.engines.guard import Answer, Unserved, Wanted
@@ -26,14 +26,14 @@ def read(estimator: Any) -> dict[str, Any]:
     return given
 
 
-def predict(problem: Problem, plan: RowPlan, options: dict[str, Any], wanted: Wanted) -> Answer:
+def predict(problem: Problem, plan: Splits, options: dict[str, Any], wanted: Wanted) -> Answer:
     X, labels = guard.double_matrix(problem.X), guard.class_positions(problem, least=2)
     likelihood = _gaussian if "var_smoothing" in options else _multinomial
     if likelihood is _multinomial and X.min() < 0:
         raise Unserved("its input has negative counts")
     n_classes = int(labels.max()) + 1
 
-    def batch(plan: RowPlan) -> Answer:
+    def batch(plan: Splits) -> Answer:
         counts = guard.class_counts(plan, labels, n_classes)
         by_class = [
             likelihood(X, labels[: plan.n] == c, counts[:, c, None], plan, options)
@@ -50,7 +50,7 @@ def predict(problem: Problem, plan: RowPlan, options: dict[str, Any], wanted: Wa
 
 
 def _gaussian(
-    X: np.ndarray, member: np.ndarray, counts: np.ndarray, plan: RowPlan, options: dict[str, Any]
+    X: np.ndarray, member: np.ndarray, counts: np.ndarray, plan: Splits, options: dict[str, Any]
 ) -> tuple[np.ndarray, np.ndarray]:
     """One class's log-likelihood of each scored row, and a bound on its error."""
     sizes = plan.n - plan.dropped.sizes[:, None]
@@ -67,7 +67,7 @@ def _gaussian(
 
 
 def _moments(
-    X: np.ndarray, member: np.ndarray, counts: np.ndarray, plan: RowPlan
+    X: np.ndarray, member: np.ndarray, counts: np.ndarray, plan: Splits
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The members' mean and variance in each fit, and a bound on the variance's error."""
     centre = X[: plan.n][member].mean(axis=0)
@@ -79,7 +79,7 @@ def _moments(
 
 
 def _multinomial(
-    X: np.ndarray, member: np.ndarray, counts: np.ndarray, plan: RowPlan, options: dict[str, Any]
+    X: np.ndarray, member: np.ndarray, counts: np.ndarray, plan: Splits, options: dict[str, Any]
 ) -> tuple[np.ndarray, np.ndarray]:
     own = X[: plan.n] * member[:, None]
     smoothed = training_sums(plan, own) + options["alpha"]

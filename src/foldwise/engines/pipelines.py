@@ -14,8 +14,8 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from foldwise.cv.executor import with_progress
-from foldwise.cv.plan import RowPlan, join, scored_on
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits, join, scored_on
 from foldwise.engines import costs, guard
 from foldwise.engines.batches import some_fits
 from foldwise.engines.drift import Drift
@@ -38,7 +38,7 @@ def split(estimator: Any) -> tuple[list[Any], Any]:
 
 
 def predict(
-    steps: list[Any], pairs: Sequence[tuple[Problem, Learner]], plan: RowPlan
+    steps: list[Any], pairs: Sequence[tuple[Problem, Learner]], plan: Splits
 ) -> list[Answer | Unserved]:
     """Each learner's answer behind the same steps, or the reason why it has none. What concerns
     the steps, and so all learners, is raised."""
@@ -75,7 +75,7 @@ def predict(
     return [run.answer for run in runs]
 
 
-def _require_gain(pairs: Sequence[tuple[Problem, Learner]], plan: RowPlan, rescales: bool) -> None:
+def _require_gain(pairs: Sequence[tuple[Problem, Learner]], plan: Splits, rescales: bool) -> None:
     """Give way before work is spent on the steps, unless some learner would gain from it."""
     size = costs.Size.of(pairs[0][0], plan)
     gains = (
@@ -86,12 +86,12 @@ def _require_gain(pairs: Sequence[tuple[Problem, Learner]], plan: RowPlan, resca
         raise costs.too_expensive()
 
 
-def _follows(problem: Problem, learner: Learner, plan: RowPlan) -> bool:
+def _follows(problem: Problem, learner: Learner, plan: Splits) -> bool:
     """Whether the learner's fits can go together though their columns drift."""
     return learner.engine.follows_drift and learner.pays(costs.Size.of(problem, plan, drifts=True))
 
 
-def _or_reason(problem: Problem, learner: Learner, plan: RowPlan) -> Answer | Unserved:
+def _or_reason(problem: Problem, learner: Learner, plan: Splits) -> Answer | Unserved:
     try:
         return learner.predict(problem, plan)
     except Exception as error:
@@ -101,7 +101,7 @@ def _or_reason(problem: Problem, learner: Learner, plan: RowPlan) -> Answer | Un
 class _Run:
     """One learner's predictions, as they are gathered."""
 
-    def __init__(self, problem: Problem, learner: Learner, plan: RowPlan) -> None:
+    def __init__(self, problem: Problem, learner: Learner, plan: Splits) -> None:
         self.problem, self.learner, self.plan = problem, learner, plan
         self.outputs: Outputs = {}
         self.doubtful = np.ones(len(plan), dtype=bool)

@@ -7,8 +7,8 @@ import numpy as np
 
 from foldwise.cv import refit
 from foldwise.cv.executor import Executor, executing
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import registry
 from foldwise.metrics.losses import Response
 
@@ -17,7 +17,7 @@ from foldwise.metrics.losses import Response
 class Outcome:
     """Predictions and losses, one per entry of ``plan.scored.rows``, and the engine that ran."""
 
-    plan: RowPlan
+    plan: Splits
     predictions: np.ndarray
     losses: np.ndarray
     method: str
@@ -46,7 +46,7 @@ _CACHED = "The model was refitted, because only single fits can be kept in the c
 
 
 def predict_each(
-    problem: Problem, plan: RowPlan, responses: Iterable[Response], n_jobs: int | None = None
+    problem: Problem, plan: Splits, responses: Iterable[Response], n_jobs: int | None = None
 ) -> Responses:
     """Call several of the estimator's methods on the plan's scored rows, from one set of fits."""
     with executing(len(plan), n_jobs) as executor:
@@ -57,7 +57,7 @@ def predict_each(
 
 
 def predict_alike(
-    problems: Sequence[Problem], plan: RowPlan, responses: Iterable[Response], executor: Executor
+    problems: Sequence[Problem], plan: Splits, responses: Iterable[Response], executor: Executor
 ) -> Iterator[Responses | ValueError]:
     """`predict_each` for problems that differ only in their last step, and so share the others.
 
@@ -81,13 +81,13 @@ def predict_alike(
             yield Responses(outputs, "refit", attempt.why_refitted)
 
 
-def predict(problem: Problem, plan: RowPlan, n_jobs: int | None = None) -> tuple[np.ndarray, str]:
+def predict(problem: Problem, plan: Splits, n_jobs: int | None = None) -> tuple[np.ndarray, str]:
     """Return the predictions for the plan's scored rows, and the name of the engine that ran."""
     responses = predict_each(problem, plan, [problem.loss.response], n_jobs)
     return responses.outputs[problem.loss.response], responses.method
 
 
-def evaluate(problem: Problem, plan: RowPlan, n_jobs: int | None = None) -> Outcome:
+def evaluate(problem: Problem, plan: Splits, n_jobs: int | None = None) -> Outcome:
     """Carry out a plan."""
     predictions, method = predict(problem, plan, n_jobs)
     losses = problem.loss(problem.y[plan.scored.rows], predictions, problem.classes)

@@ -9,8 +9,8 @@ import numpy as np
 
 from foldwise.cv import refit
 from foldwise.cv.executor import Executor
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import costs, guard, pipelines
 from foldwise.engines.batches import some_fits
 from foldwise.engines.guard import Answer, Outputs, Unserved, Wanted
@@ -75,14 +75,14 @@ class Attempt:
     why_refitted: str | None = None
 
 
-def predict(problem: Problem, plan: RowPlan) -> tuple[np.ndarray, str] | None:
+def predict(problem: Problem, plan: Splits) -> tuple[np.ndarray, str] | None:
     """The predictions of the engine that can promise those of refitting, and its name."""
     response = problem.loss.response
     (found,) = attempt([problem], plan, [response])
     return (found.outputs[response], found.method) if found.outputs else None
 
 
-def attempt(problems: Sequence[Problem], plan: RowPlan, wanted: Wanted) -> list[Attempt]:
+def attempt(problems: Sequence[Problem], plan: Splits, wanted: Wanted) -> list[Attempt]:
     """Try the engines on problems with the same data, and the same steps before the learner.
 
     One pass gives all wanted methods. Nothing is raised: whatever fails is left to refitting.
@@ -116,7 +116,7 @@ def _require_plain_fit(problem: Problem) -> None:
 
 
 def _refit_unreliable(
-    problem: Problem, plan: RowPlan, answer: Answer | Unserved, name: str
+    problem: Problem, plan: Splits, answer: Answer | Unserved, name: str
 ) -> Attempt:
     """Refit the doubtful fits. If most are, all are left to refitting, which runs in parallel."""
     if isinstance(answer, Unserved):

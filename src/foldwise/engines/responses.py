@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines.batches import fits_with
 from foldwise.engines.guard import Answer, Outputs, Wanted
 
@@ -13,7 +13,7 @@ LARGEST_ERROR = 1e-7
 
 
 def from_scores(
-    problem: Problem, plan: RowPlan, scores: np.ndarray, errors: np.ndarray, wanted: Wanted
+    problem: Problem, plan: Splits, scores: np.ndarray, errors: np.ndarray, wanted: Wanted
 ) -> Answer:
     """Scores and the bounds on their errors have a row per scored row and a column per class."""
     entries, winners = np.arange(len(scores)), scores.argmax(axis=1)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.cv.plan import join, leave_one_out, scored_on
 from foldwise.cv.problem import check_inputs
+from foldwise.cv.splits import join, leave_one_out, scored_on
 from foldwise.engines.primitive import evaluate
 from foldwise.simulation.datasets.base import Distribution
 from foldwise.simulation.estimates import mean

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.cv.plan import scored_on
 from foldwise.cv.problem import check_inputs
+from foldwise.cv.splits import scored_on
 from foldwise.engines.primitive import evaluate
 from foldwise.inference.stability.halves import fold_means
 from foldwise.simulation.datasets.base import Distribution

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import stats
 
-from foldwise.cv.plan import RowPlan, hold_out
+from foldwise.cv.splits import Splits, hold_out
 
 SHARE = 0.2
 
 
-def holdout_plan(n: int) -> RowPlan:
+def holdout_plan(n: int) -> Splits:
     """The rows are independent, so the first will do."""
     return hold_out(n, [np.arange(max(round(SHARE * n), 1))])
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv.folds import partition
-from foldwise.cv.plan import RowPlan, RowSets, scored_on
+from foldwise.cv.splits import RowSets, Splits, scored_on
 from foldwise.engines.primitive import Outcome
 from foldwise.inference.choice.choose import MAX_FITS, MORE_FOLDS, MORE_REPEATS, USUAL, choose
 from foldwise.seeds import stream
@@ -138,10 +138,10 @@ def _repeated_folds(n: int, k: int, repeats: int, rng: np.random.Generator) -> l
     return [fold for _ in range(repeats) for fold in partition(n, k, rng)]
 
 
-def _plan(n: int, folds: list[np.ndarray], on_all_rows: int) -> RowPlan:
+def _plan(n: int, folds: list[np.ndarray], on_all_rows: int) -> Splits:
     """A fit per fold, scored on that fold. The first `on_all_rows` fits go on to the other rows."""
     whole = [np.append(fold, np.delete(np.arange(n), fold)) for fold in folds[:on_all_rows]]
-    return RowPlan(n, RowSets.of(folds), RowSets.of([*whole, *folds[on_all_rows:]]))
+    return Splits(n, RowSets.of(folds), RowSets.of([*whole, *folds[on_all_rows:]]))
 
 
 def _held_out(outcome: Outcome) -> np.ndarray:

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.cv import refit
-from foldwise.cv.plan import RowPlan, join, scored_on
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits, join, scored_on
 from foldwise.engines.primitive import Outcome, evaluate
 from foldwise.metrics import losses
 from foldwise.simulation.datasets.base import Draw
@@ -43,7 +43,7 @@ class Trials:
         return Measure.of(problem, score)
 
     def carry_out(
-        self, problem: Problem, draw: Draw, plans: Sequence[RowPlan]
+        self, problem: Problem, draw: Draw, plans: Sequence[Splits]
     ) -> tuple[Estimate, list[Outcome]]:
         """The risk of the model trained on all n rows, and the outcome of each plan.
 
@@ -76,7 +76,7 @@ class Trials:
         return self.measure(problem).problem, draw
 
 
-def _outcomes(problem: Problem, plans: Sequence[RowPlan]) -> list[Outcome]:
+def _outcomes(problem: Problem, plans: Sequence[Splits]) -> list[Outcome]:
     """Evaluate the plans in one call, so that an engine prepares once."""
     whole = evaluate(problem, join(*plans))
     ends = np.cumsum([len(plan.scored.rows) for plan in plans])[:-1]

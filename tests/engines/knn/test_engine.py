@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import foldwise as fw
-from foldwise.cv.plan import hold_out, leave_one_out
+from foldwise.cv.splits import hold_out, leave_one_out
 from foldwise.engines.knn import engine as knn
 from foldwise.engines.knn import search
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from refitting import PLANS, TEST_ROWS, add_an_option, agrees, cases, features, for_all, make_plan
 from sklearn.linear_model import LogisticRegression
 
-from foldwise.cv.plan import hold_out
+from foldwise.cv.splits import hold_out
 from foldwise.engines.linear.logistic import LARGEST_SHORTFALL
 
 pytestmark = pytest.mark.filterwarnings("ignore")

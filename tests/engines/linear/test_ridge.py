@@ -21,7 +21,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.plan import hold_out, leave_one_out
+from foldwise.cv.splits import hold_out, leave_one_out
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

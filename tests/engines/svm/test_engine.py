@@ -21,7 +21,7 @@ from sklearn.svm import SVC, SVR
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.plan import hold_out, join, leave_one_out, scored_on
+from foldwise.cv.splits import hold_out, join, leave_one_out, scored_on
 from foldwise.engines import primitive
 from foldwise.engines.svm import engine as svm
 from foldwise.engines.svm import warm as svm_warm

@@ -18,7 +18,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import foldwise as fw
-from foldwise.cv.plan import hold_out, leave_one_out, scored_on
+from foldwise.cv.splits import hold_out, leave_one_out, scored_on
 from foldwise.engines.tree import engine as tree
 
 pytestmark = pytest.mark.filterwarnings("ignore")

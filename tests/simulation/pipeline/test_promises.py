@@ -62,7 +62,7 @@ def test_the_run_builds_the_promised_tables_and_figures(smoke):
 
 
 def test_the_tables_keep_the_columns_of_the_release(validated):
-    released = yaml.safe_load((ROOT / "tests/releases/0.1.0/surface.yaml").read_bytes())["columns"]
+    released = yaml.safe_load((ROOT / "tests/data/version-1/surface.yaml").read_bytes())["columns"]
     lost = {
         path: set(names) - set(pd.read_csv(validated / path)) for path, names in released.items()
     }

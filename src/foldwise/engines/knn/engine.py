@@ -11,8 +11,8 @@ from sklearn import config_context
 from sklearn.neighbors import KDTree
 
 from foldwise.cv.executor import with_progress
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import compiled, guard
 from foldwise.engines.batches import fits_with
 from foldwise.engines.drift import Drift
@@ -48,7 +48,7 @@ def read(estimator: Any) -> Search:
 
 
 def predict(
-    problem: Problem, plan: RowPlan, search: Search, wanted: Wanted, drift: Drift | None = None
+    problem: Problem, plan: Splits, search: Search, wanted: Wanted, drift: Drift | None = None
 ) -> Answer:
     X, classes = guard.finite_matrix(problem.X), problem.classes
     guard.require_rows(plan, search.k)

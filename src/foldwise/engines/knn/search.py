@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from foldwise.cv.plan import RowPlan
+from foldwise.cv.splits import Splits
 from foldwise.engines.drift import Drift
 from foldwise.engines.guard import Unserved
 from foldwise.engines.knn.neighbours import keep_smallest
@@ -35,7 +35,7 @@ class Search:
 class Finder:
     """Lists by row. `queries` holds, for each entry of the plan, the number of its list."""
 
-    def __init__(self, X: np.ndarray, plan: RowPlan, search: Search, rounding: float) -> None:
+    def __init__(self, X: np.ndarray, plan: Splits, search: Search, rounding: float) -> None:
         self.X, self.plan, self.search, self.rounding = X, plan, search, rounding
         self.queries, self.algorithm = plan.scored.rows, search.algorithm
         self.is_plain = search.metric == "euclidean" and not search.weighted
@@ -65,7 +65,7 @@ class DriftingFinder(Finder):
     """
 
     def __init__(
-        self, X: np.ndarray, plan: RowPlan, search: Search, rounding: float, drift: Drift
+        self, X: np.ndarray, plan: Splits, search: Search, rounding: float, drift: Drift
     ) -> None:
         super().__init__(X, plan, search, rounding)
         if not self.is_plain:

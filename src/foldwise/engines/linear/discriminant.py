@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import by_size, in_batches, linear_scores
 from foldwise.engines.guard import Answer, Unserved, Wanted
@@ -33,7 +33,7 @@ def read(estimator: Any) -> float:
     return tol
 
 
-def predict(problem: Problem, plan: RowPlan, tol: float, wanted: Wanted) -> Answer:
+def predict(problem: Problem, plan: Splits, tol: float, wanted: Wanted) -> Answer:
     X, n = guard.double_matrix(problem.X), plan.n
     labels = guard.class_positions(problem, least=2)
     labels, k = labels[:n], int(labels.max()) + 1
@@ -46,7 +46,7 @@ def predict(problem: Problem, plan: RowPlan, tol: float, wanted: Wanted) -> Answ
         design = np.column_stack([np.ones(len(Z)), Z])
         sizes = np.abs(design).max(axis=1)
 
-        def batch(plan: RowPlan) -> Answer:
+        def batch(plan: Splits) -> Answer:
             weights, conditions, doubtful = _fits(Z[:n], members, plan, tol)
             doubtful |= ~(smallest**2 / conditions > (2 * tol) ** 2)
             scores = linear_scores(design, weights, plan.scored)
@@ -83,7 +83,7 @@ def _whitened(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, float, fl
 
 
 def _fits(
-    Z: np.ndarray, members: np.ndarray, plan: RowPlan, tol: float
+    Z: np.ndarray, members: np.ndarray, plan: Splits, tol: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each fit's intercepts and weights, its scatter's condition, and whether it is doubtful."""
     k, width = members.shape[1], Z.shape[1]

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import by_size
 from foldwise.engines.guard import Answer, Unserved, Wanted
@@ -35,7 +35,7 @@ def read(estimator: Any) -> dict[str, Any]:
     return given
 
 
-def predict(problem: Problem, plan: RowPlan, options: dict[str, Any], wanted: Wanted) -> Answer:
+def predict(problem: Problem, plan: Splits, options: dict[str, Any], wanted: Wanted) -> Answer:
     X, n = guard.double_matrix(problem.X), plan.n
     guard.require_rows(plan)
     if len(X) * n > MOST_VALUES:

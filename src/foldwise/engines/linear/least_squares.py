@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from foldwise.cv.plan import RowPlan
+from foldwise.cv.splits import Splits
 from foldwise.engines.batches import BLOCK, by_size, linear_scores
 
 
@@ -23,7 +23,7 @@ class System:
     penalties: np.ndarray
 
 
-def solve(system: System, plan: RowPlan) -> tuple[np.ndarray, np.ndarray]:
+def solve(system: System, plan: Splits) -> tuple[np.ndarray, np.ndarray]:
     """The outputs on the plan's scored rows, and each fit's condition."""
     Z, width = system.design[: plan.n], system.design.shape[1]
     normal, moments = Z.T @ Z, Z.T @ system.targets
@@ -60,7 +60,7 @@ def solve(system: System, plan: RowPlan) -> tuple[np.ndarray, np.ndarray]:
 
 
 def solve_drifting(
-    system: System, plan: RowPlan, gaps: np.ndarray, loadings: np.ndarray, fill: np.ndarray
+    system: System, plan: Splits, gaps: np.ndarray, loadings: np.ndarray, fill: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Like `solve`, but fit i has the design ``design + (gaps * fill[i]) @ loadings`` and the
     penalties ``penalties[i]``. Its equations follow from those of the design beside the gaps."""

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import by_size, fits_with, linear_scores
 from foldwise.engines.guard import Answer, Outputs, Unserved, Wanted
@@ -46,7 +46,7 @@ def read(estimator: Any) -> dict[str, Any]:
     return given
 
 
-def predict(problem: Problem, plan: RowPlan, given: dict[str, Any], wanted: Wanted) -> Answer:
+def predict(problem: Problem, plan: Splits, given: dict[str, Any], wanted: Wanted) -> Answer:
     X, labels = guard.double_matrix(problem.X), guard.class_positions(problem, least=2, most=2)
     design, penalties = X, np.full(X.shape[1], 1 / given["C"])
     if given["fit_intercept"]:
@@ -73,7 +73,7 @@ def predict(problem: Problem, plan: RowPlan, given: dict[str, Any], wanted: Want
 
 
 def _scores(
-    design: np.ndarray, labels: np.ndarray, penalty: np.ndarray, plan: RowPlan
+    design: np.ndarray, labels: np.ndarray, penalty: np.ndarray, plan: Splits
 ) -> tuple[np.ndarray, np.ndarray]:
     """The decision values, and for each fit a bound on zᵀH⁻¹z over the rows z; H is its Hessian."""
     n, width = plan.n, design.shape[1]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import fits_with
 from foldwise.engines.drift import Drift
@@ -48,7 +48,7 @@ def read(estimator: Any) -> Options:
 
 
 def predict(
-    problem: Problem, plan: RowPlan, options: Options, wanted: Wanted, drift: Drift | None = None
+    problem: Problem, plan: Splits, options: Options, wanted: Wanted, drift: Drift | None = None
 ) -> Answer:
     X = guard.double_matrix(problem.X)
     classes, n = problem.classes, plan.n
@@ -94,7 +94,7 @@ def _winners(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _follow(
-    drift: Drift, system: System, basis: np.ndarray | None, options: Options, plan: RowPlan
+    drift: Drift, system: System, basis: np.ndarray | None, options: Options, plan: Splits
 ) -> tuple[np.ndarray, np.ndarray]:
     """The intercept absorbs a column's shift, and its scale only divides its penalty."""
     width, columns = drift.values.shape[1], drift.gap_columns

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.cv.plan import RowPlan
+from foldwise.cv.splits import Splits
 from foldwise.engines.drift import Drift
 from foldwise.engines.guard import Unserved, class_counts
 
 MOST_COUNTS = 2**24  # fits times levels
 
 
-def level_counts(plan: RowPlan, codes: np.ndarray, n_levels: int) -> np.ndarray:
+def level_counts(plan: Splits, codes: np.ndarray, n_levels: int) -> np.ndarray:
     if len(plan) * n_levels > MOST_COUNTS:
         raise Unserved("a column has too many levels to count for all fits at once")
     return class_counts(plan, codes, n_levels)
@@ -41,7 +41,7 @@ class OneHot:
         columns = self._columns(counts[None])[0]
         return (columns[codes, None] == np.arange(columns.max() + 1)).astype(float)
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         """A fit is regular if it gives every level the column that it has on all rows."""
         overall = np.bincount(self.codes, minlength=self.n_levels + 1)
         counts = level_counts(plan, self.codes, self.n_levels + 1)

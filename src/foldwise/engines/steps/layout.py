@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import clone
 
-from foldwise.cv.plan import RowPlan
+from foldwise.cv.splits import Splits
 from foldwise.engines.batches import training_sums
 from foldwise.engines.drift import Drift
 from foldwise.engines.guard import Unserved
@@ -16,7 +16,7 @@ class Step(Protocol):
     def replay(self, rows: np.ndarray, n: int) -> np.ndarray:
         """These rows, prepared by the step as fitted to the first n of them."""
 
-    def drift(self, plan: RowPlan) -> Drift: ...
+    def drift(self, plan: Splits) -> Drift: ...
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Fixed:
     def replay(self, rows: np.ndarray, n: int) -> np.ndarray:
         return self.values.take(rows, axis=0)
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         return Drift.none(self.values, len(plan))
 
 
@@ -42,7 +42,7 @@ class RowWise:
         values = np.asarray(self.source.replay(rows, n), order=self.order)
         return np.asarray(clone(self.transformer).fit_transform(values), dtype=float)
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         raise Unserved("a function of rescaled columns does not just drift")
 
 
@@ -59,7 +59,7 @@ class Observed:
             raise Unserved("a fit has an empty column")
         return self.source.replay(rows, n)
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         counts = training_sums(plan, self.observed.astype(float))
         return self.source.drift(plan).only(counts.all(axis=1))
 
@@ -84,7 +84,7 @@ class SideBySide:
             raise Unserved("a fit's columns are sparse")
         return table
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         drifts = [part.drift(plan) for part in self.parts]
         stored = sum(
             drift.moments(plan)[0].sum(axis=1) if is_sparse else drift.values.shape[1]

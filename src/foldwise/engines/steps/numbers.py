@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.cv.plan import RowPlan
+from foldwise.cv.splits import Splits
 from foldwise.engines.batches import training_sums
 from foldwise.engines.drift import Drift
 from foldwise.engines.guard import Unserved
@@ -49,7 +49,7 @@ class Imputed:
         filled = np.where(gaps, fill, values)
         return np.hstack([filled, gaps[:, observed < n]]) if self.fitted.add_indicator else filled
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         """Only a column that no step has touched yet can have gaps, so it has not drifted."""
         before, overall = self.source.drift(plan), self.fitted.statistics_.astype(float)
         gaps, fill = np.isnan(before.values), before.fill.copy()
@@ -73,7 +73,7 @@ class Imputed:
         indicators = Drift.none(gaps[:, columns].astype(float), len(plan))
         return Drift.side_by_side([after, indicators.only((missing > 0).all(axis=1))])
 
-    def _fills(self, column: np.ndarray, overall: float, counts: np.ndarray, plan: RowPlan) -> Any:
+    def _fills(self, column: np.ndarray, overall: float, counts: np.ndarray, plan: Splits) -> Any:
         """Each fit's statistic of its `counts` observed values, less that of all rows."""
         if self.fitted.strategy == "mean":
             return training_sums(plan, np.nan_to_num(column - overall)) / counts
@@ -104,7 +104,7 @@ class Standardised:
             values = values - mean
         return values / np.sqrt(np.where(constant, 1, variance)) if self.fitted.with_std else values
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         before = self.source.drift(plan)
         mean, variance = before.moments(plan)
         spread = np.sqrt(variance) if self.fitted.with_std else np.ones_like(variance)
@@ -123,7 +123,7 @@ class MinMaxed:
         scale = (float(high) - low) / np.where(span < 10 * _EPSILON, 1, span)
         return values * scale + (low - least * scale)
 
-    def drift(self, plan: RowPlan) -> Drift:
+    def drift(self, plan: Splits) -> Drift:
         before, (low, high) = self.source.drift(plan), self.fitted.feature_range
         least, most = np.empty((2, *before.scale.shape))
         sizes, missing = plan.n - plan.dropped.sizes, training_sums(plan, before.gaps * 1.0)
@@ -142,7 +142,7 @@ class MinMaxed:
         return replace(after, scale=after.scale * width, shift=after.shift * width + low)
 
 
-def ranked(column: np.ndarray, ranks: np.ndarray, plan: RowPlan) -> np.ndarray:
+def ranked(column: np.ndarray, ranks: np.ndarray, plan: Splits) -> np.ndarray:
     """For each fit, the training value of its rank, counted from 0 at the smallest. NaN is last."""
     order, owners = column.argsort(), plan.dropped.owners
     gone = np.sort(owners * plan.n + order.argsort()[plan.dropped.rows]) % plan.n

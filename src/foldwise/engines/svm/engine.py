@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from foldwise.cv import refit
-from foldwise.cv.plan import RowPlan, hold_out, join, scored_on
 from foldwise.cv.problem import Problem, check_inputs
+from foldwise.cv.splits import Splits, hold_out, join, scored_on
 from foldwise.engines import compiled, guard
 from foldwise.engines.batches import fits_with
 from foldwise.engines.drift import Drift
@@ -51,7 +51,7 @@ class Job:
     """
 
     problem: Problem
-    plan: RowPlan
+    plan: Splits
     options: dict[str, Any]
     X: np.ndarray
     gamma: np.ndarray
@@ -73,7 +73,7 @@ def read(estimator: Any) -> dict[str, Any]:
 
 def predict(
     problem: Problem,
-    plan: RowPlan,
+    plan: Splits,
     options: dict[str, Any],
     wanted: Wanted,
     drift: Drift | None = None,
@@ -189,7 +189,7 @@ def _agreement(problem: Problem, options: dict[str, Any]) -> float:
 
 
 def _gammas(
-    options: dict[str, Any], X: np.ndarray, plan: RowPlan, drift: Drift | None = None
+    options: dict[str, Any], X: np.ndarray, plan: Splits, drift: Drift | None = None
 ) -> np.ndarray:
     """Gamma for each fit, then for all training rows."""
     gamma, d, fits = options["gamma"], X.shape[1], len(plan) + 1
@@ -210,7 +210,7 @@ def _gammas(
         return np.where(variance != 0, 1 / (d * variance), 1.0)
 
 
-def _variances(X: np.ndarray, plan: RowPlan) -> np.ndarray:
+def _variances(X: np.ndarray, plan: Splits) -> np.ndarray:
     """The variance of all values in each fit's training rows, and last in all of them."""
     owners, dropped, centred = plan.dropped.owners, plan.dropped.rows, X - X.mean()
     entries = X.shape[1] * (plan.n - np.append(plan.dropped.sizes, 0))

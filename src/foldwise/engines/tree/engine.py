@@ -13,8 +13,8 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from foldwise.cv.plan import RowPlan, scored_on
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits, scored_on
 from foldwise.engines import compiled, guard
 from foldwise.engines.guard import Answer, Outputs, Unserved, Wanted
 from foldwise.engines.tree.growth import grow
@@ -52,7 +52,7 @@ def read(estimator: Any) -> dict[str, Any]:
     return given
 
 
-def predict(problem: Problem, plan: RowPlan, options: dict[str, Any], wanted: Wanted) -> Answer:
+def predict(problem: Problem, plan: Splits, options: dict[str, Any], wanted: Wanted) -> Answer:
     X, classes = guard.finite_matrix(problem.X), problem.classes
     guard.require_rows(plan)
     if plan.n > MOST_ROWS:
@@ -108,7 +108,7 @@ def _least_gap() -> np.float32:
 
 
 def _leaves(
-    options: dict[str, Any], X: np.ndarray, y: np.ndarray, plan: RowPlan, columns: int
+    options: dict[str, Any], X: np.ndarray, y: np.ndarray, plan: Splits, columns: int
 ) -> np.ndarray:
     """Grow the plan's trees on targets or class positions; see `grow` for what is returned."""
     n, d, criterion = plan.n, X.shape[1], CRITERIA[options["criterion"]]
@@ -132,7 +132,7 @@ def _table(X: np.ndarray, y: np.ndarray, criterion: int) -> Table:
     return Table(values, ranks, levels, n_levels, labels, y.astype(float), criterion, _least_gap())
 
 
-def _fits(options: dict[str, Any], plan: RowPlan, d: int) -> Fits:
+def _fits(options: dict[str, Any], plan: Splits, d: int) -> Fits:
     sizes = plan.n - plan.dropped.sizes
 
     def rows(limit: float) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 
 from foldwise.cv import refit
 from foldwise.cv.executor import Split, executing
-from foldwise.cv.plan import RowPlan, RowSets
 from foldwise.cv.problem import Problem
 from foldwise.cv.rows import take
+from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines import registry
 from foldwise.inference.certificate import betting
 from foldwise.seeds import stream
@@ -88,15 +88,15 @@ def forward(
     return Forward(members, tallies, failures, bounds)
 
 
-def forward_plan(blocks: np.ndarray) -> RowPlan:
+def forward_plan(blocks: np.ndarray) -> Splits:
     """One fit for each block but the first. `blocks` holds each row's block number."""
     later = range(1, int(blocks.max()) + 1)
     dropped = RowSets.of(np.flatnonzero(blocks >= block) for block in later)
     scored = RowSets.of(np.flatnonzero(blocks == block) for block in later)
-    return RowPlan(len(blocks), dropped, scored)
+    return Splits(len(blocks), dropped, scored)
 
 
-def _fits(problem: Problem, plan: RowPlan, n_jobs: int | None) -> list[Fit]:
+def _fits(problem: Problem, plan: Splits, n_jobs: int | None) -> list[Fit]:
     """Ask the engines; else refit and keep the models, which a second fit might not reproduce."""
     training = [plan.training_rows(i) for i in range(len(plan))]
     try:

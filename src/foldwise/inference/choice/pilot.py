@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv.folds import partition
-from foldwise.cv.plan import hold_out
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import hold_out
 from foldwise.engines.primitive import predict
 from foldwise.inference.interval.variance import sampling_variance
 from foldwise.metrics.score import HeldOut, Score

@@ -9,8 +9,8 @@ import numpy as np
 from foldwise.cv.design import NO_PAIRS, Design
 from foldwise.cv.executor import Executor
 from foldwise.cv.outputs import Outputs
-from foldwise.cv.plan import RowPlan, RowSets
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines.primitive import predict_alike
 from foldwise.metrics.losses import Response
 from foldwise.metrics.pooling import Splits
@@ -101,7 +101,7 @@ def _fit_point(
     seen = [train[: SCORED_TRAINING_ROWS * (fit < design.k)] for fit, train in enumerate(trains)]
     scored = RowSets.of(map(np.concatenate, zip(tests, seen, strict=True)))
     dropped = RowSets.of(np.delete(np.arange(design.n), train) for train in trains)
-    (found,) = predict_alike([problem], RowPlan(design.n, dropped, scored), responses, executor)
+    (found,) = predict_alike([problem], Splits(design.n, dropped, scored), responses, executor)
     if isinstance(found, ValueError):
         return found
     place_in_fit = np.arange(len(scored.rows)) - scored.starts[scored.owners]

@@ -11,9 +11,9 @@ from sklearn.model_selection import TimeSeriesSplit
 from foldwise.cv.drawing import fold_design
 from foldwise.cv.estimators import offers
 from foldwise.cv.folds import group_numbers, is_for_independent_rows, plan_for
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.problem import check_inputs
 from foldwise.cv.rows import as_weights
+from foldwise.cv.splits import Splits
 from foldwise.diagnostics.diagnostic import Diagnostic, sentences, unsaid
 from foldwise.diagnostics.over_time import in_errors, in_losses
 from foldwise.diagnostics.rows import check_rows
@@ -252,7 +252,7 @@ def _over_time(score: Score, splits: Splits, times: np.ndarray) -> list[Diagnost
     return list(in_losses(linear.table[:, 0], held_out.weights, times if by_row else split))
 
 
-def _split_groups(plan: RowPlan, groups: np.ndarray) -> list[Diagnostic]:
+def _split_groups(plan: Splits, groups: np.ndarray) -> list[Diagnostic]:
     """Whether a user's splitter tests a model on a group that it trained on."""
     sizes = np.bincount(groups)
     for fit in range(len(plan)):

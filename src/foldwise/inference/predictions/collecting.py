@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv.design import Design
-from foldwise.cv.plan import RowPlan
 from foldwise.cv.rows import as_column, as_plain, as_weights
+from foldwise.cv.splits import Splits
 from foldwise.diagnostics.fits import stray_fits
 from foldwise.diagnostics.rows import check_unseen_rows
 from foldwise.display.wording import listing, quote
@@ -72,7 +72,7 @@ def from_rows(design: Design, given: Mapping[Response, Any], classes: Any) -> En
     return entries
 
 
-def from_fits(plan: RowPlan, given: Mapping[Response, Any], classes: Any) -> Entries:
+def from_fits(plan: Splits, given: Mapping[Response, Any], classes: Any) -> Entries:
     """From one array per fit."""
     entries = {}
     tested = {np.sort(plan.scored[i]).tobytes() for i in range(len(plan))}

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv.outputs import Outputs
-from foldwise.cv.plan import RowPlan, RowSets
+from foldwise.cv.splits import RowSets, Splits
 from foldwise.display.wording import listing, quote
 from foldwise.inference.predictions.collecting import Entries
 from foldwise.metrics.losses import Response
 
 
-def of_plan(plan: RowPlan) -> pd.DataFrame:
+def of_plan(plan: Splits) -> pd.DataFrame:
     sets = RowSets.of(
         rows for i in range(len(plan)) for rows in (plan.training_rows(i), plan.scored[i])
     )
@@ -35,7 +35,7 @@ def of_outputs(outputs: Outputs) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def to_entries(frame: Any, plan: RowPlan, y: np.ndarray, classes: Any) -> Entries:
+def to_entries(frame: Any, plan: Splits, y: np.ndarray, classes: Any) -> Entries:
     """The outputs in a frame whose lines are in any order."""
     frame = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
     if not isinstance(frame, pd.DataFrame) or not {"fit", "row"} <= set(frame):

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldwise.cv.folds import partition
-from foldwise.cv.plan import RowPlan, scored_on
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits, scored_on
 from foldwise.engines.primitive import evaluate
 from foldwise.inference.stability.halves import fold_means
 
@@ -46,7 +46,7 @@ class Blocks:
         needed = math.ceil(max(map(len, self.members)) / (self.m * others))
         return min(needed, MOST_PREDICTIONS // (others * sum(map(len, self.fresh))))
 
-    def plan(self, fresh: int, drops: int) -> tuple[np.ndarray, RowPlan]:
+    def plan(self, fresh: int, drops: int) -> tuple[np.ndarray, Splits]:
         """The training rows and then the fresh rows, and a plan whose first fit deletes nothing."""
         train = np.delete(np.arange(sum(map(len, self.members))), self.fresh[fresh])
         dropped, count = [np.arange(0)], drops * self.m

@@ -8,8 +8,8 @@ import warnings
 import numpy as np
 
 from foldwise.cv.folds import partition
-from foldwise.cv.plan import scored_on
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import scored_on
 from foldwise.engines.primitive import evaluate
 
 SMALLEST_HALF, MOST_DROPS, MOST_PAIRS = 10, 11, 100

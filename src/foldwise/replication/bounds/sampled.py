@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.cv.plan import RowPlan, RowSets
 from foldwise.cv.problem import Problem
 from foldwise.cv.seeding import pinned
+from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines.primitive import evaluate
 from foldwise.metrics.losses import Loss, squared
 from foldwise.replication.bounds.laws import Law, rounded_up
@@ -51,7 +51,7 @@ class Sample:
         """The losses of every fit, from one plan."""
         dropped, scored = zip(*chain(*groups.values()), strict=True)
         sets = RowSets.of(np.sort(np.concatenate(blocks)) for blocks in dropped)
-        outcome = evaluate(self.problem, RowPlan(self.draw.n, sets, RowSets.of(scored)))
+        outcome = evaluate(self.problem, Splits(self.draw.n, sets, RowSets.of(scored)))
         losses = map(outcome.of_fit, range(len(scored)))
         return {name: list(islice(losses, len(fits))) for name, fits in groups.items()}
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from foldwise.cv.plan import RowPlan, hold_out, scored_on
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import Splits, hold_out, scored_on
 from foldwise.display.wording import count
 from foldwise.engines.primitive import evaluate
 from foldwise.simulation.setting import Setting
@@ -133,7 +133,7 @@ def _cost(setting: Setting, n: int, scoring: str | None) -> Cost:
     return Cost(seconds * n / fits, _seconds(problem, scored) / few)
 
 
-def _seconds(problem: Problem, plan: RowPlan) -> float:
+def _seconds(problem: Problem, plan: Splits) -> float:
     """Processor time, which other work does not change. The first of two runs may compile."""
     times = []
     for _ in range(2):

@@ -9,8 +9,6 @@ from importlib.metadata import version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-from foldwise.moved import present_name
-
 SOURCES = Path(__file__).parents[3]
 NUMERICAL = ("numpy", "scipy", "scikit-learn", "pandas", "numba")
 GRAPHICAL = ("matplotlib", "seaborn")
@@ -35,7 +33,7 @@ def reached(modules: Collection[str], skip: Collection[str] = ()) -> set[str]:
     on first use, so it is followed only from a module that imports it.
     """
     found: set[str] = set()
-    pending = list(map(present_name, modules))
+    pending = list(modules)
     while pending:
         module = pending.pop()
         if module not in found and module not in skip:
@@ -61,7 +59,7 @@ def _imports(module: str) -> list[str]:
     package = module if path.name == "__init__.py" else parent
     names = [parent] if parent.startswith("foldwise.") else []
     names += _mentioned(ast.parse(path.read_bytes()), package)
-    names = [present_name(name) for name in names if re.fullmatch(r"foldwise(\.\w+)*", name)]
+    names = [name for name in names if re.fullmatch(r"foldwise(\.\w+)*", name)]
     return [name for name in names if _path(name).is_file()]
 
 

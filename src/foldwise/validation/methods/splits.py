@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from foldwise.cv.folds import partition
-from foldwise.cv.plan import RowPlan, RowSets, hold_out
+from foldwise.cv.splits import RowSets, Splits, hold_out
 from foldwise.engines.primitive import evaluate
 from foldwise.inference.interval.influences import influences_of
 from foldwise.seeds import stream
@@ -73,7 +73,7 @@ def nested_cv_mlr3(trial: Trial) -> Answer:
     return trial.symmetric(found.centre(power=1), found.variance, partitions * found.k**2)
 
 
-def splits_in_halves(n: int, count: int, rng: np.random.Generator) -> RowPlan:
+def splits_in_halves(n: int, count: int, rng: np.random.Generator) -> Splits:
     """Random splits inside each half of several halvings. Test sets keep their full size."""
     dropped, scored = [], []
     for _ in range(HALVINGS):
@@ -82,7 +82,7 @@ def splits_in_halves(n: int, count: int, rng: np.random.Generator) -> RowPlan:
             for test in _subsets(half, count, _test_size(n), rng):
                 dropped.append(np.concatenate([outside, test]))
                 scored.append(test)
-    return RowPlan(n, RowSets.of(dropped), RowSets.of(scored))
+    return Splits(n, RowSets.of(dropped), RowSets.of(scored))
 
 
 class Nested(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv.folds import partition
-from foldwise.cv.plan import hold_out
+from foldwise.cv.splits import hold_out
 from foldwise.inference.certificate.certify import certify
 from foldwise.inference.risk import risk_interval
 from foldwise.replication.bounds import tail_bounds

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.cv.plan import scored_on
+from foldwise.cv.splits import scored_on
 from foldwise.engines.primitive import evaluate
 from foldwise.seeds import stream
 from foldwise.simulation.setting import Setting

@@ -10,8 +10,8 @@ from annotated_types import Ge, MinLen
 from scipy.stats import binom
 from sklearn.neighbors import KNeighborsClassifier
 
-from foldwise.cv.plan import scored_on
 from foldwise.cv.problem import check_inputs
+from foldwise.cv.splits import scored_on
 from foldwise.engines.primitive import evaluate
 from foldwise.metrics import losses
 from foldwise.replication.bounds import cheng as bounds

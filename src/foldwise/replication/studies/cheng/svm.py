@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from sklearn.svm import SVC, SVR, LinearSVR
 
-from foldwise.cv.plan import scored_on
 from foldwise.cv.problem import check_inputs
+from foldwise.cv.splits import scored_on
 from foldwise.engines.primitive import evaluate
 from foldwise.metrics import losses
 from foldwise.replication.bounds.cheng import svm_stability

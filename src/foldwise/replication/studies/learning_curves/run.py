@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.plan import leave_one_out, scored_on
+from foldwise.cv.splits import leave_one_out, scored_on
 from foldwise.simulation.options import Size, Sizes
 from foldwise.simulation.setting import Setting
 from foldwise.simulation.tables import columns

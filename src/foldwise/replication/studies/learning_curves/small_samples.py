@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.plan import hold_out, join, scored_on
 from foldwise.cv.problem import Problem
+from foldwise.cv.splits import hold_out, join, scored_on
 from foldwise.engines.primitive import evaluate
 from foldwise.simulation.options import Size, Sizes
 from foldwise.simulation.setting import Setting

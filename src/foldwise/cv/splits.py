@@ -35,7 +35,7 @@ class RowSets:
 
 
 @dataclass(frozen=True)
-class RowPlan:
+class Splits:
     """Fit i trains on rows 0 to ``n - 1`` less ``dropped[i]``, and is scored on ``scored[i]``.
 
     A fit drops a row at most once, and may drop none. It may be scored on any row: a dropped one,
@@ -64,28 +64,28 @@ class RowPlan:
         return np.delete(np.arange(self.n), self.dropped[i])
 
 
-def leave_one_out(n: int) -> RowPlan:
+def leave_one_out(n: int) -> Splits:
     singles = RowSets(np.arange(n), np.arange(n + 1))
-    return RowPlan(n, singles, singles)
+    return Splits(n, singles, singles)
 
 
-def hold_out(n: int, folds: Iterable[np.ndarray]) -> RowPlan:
+def hold_out(n: int, folds: Iterable[np.ndarray]) -> Splits:
     """One fit per fold, scored on that fold. The folds may come from several partitions."""
     sets = RowSets.of(folds)
-    return RowPlan(n, sets, sets)
+    return Splits(n, sets, sets)
 
 
-def scored_on(n: int, dropped: Iterable[Sequence[int] | np.ndarray], rows: np.ndarray) -> RowPlan:
+def scored_on(n: int, dropped: Iterable[Sequence[int] | np.ndarray], rows: np.ndarray) -> Splits:
     """One fit per dropped set, all scored on the same rows."""
     sets = RowSets.of(dropped)
-    return RowPlan(n, sets, RowSets(np.tile(rows, len(sets)), np.arange(len(sets) + 1) * len(rows)))
+    return Splits(n, sets, RowSets(np.tile(rows, len(sets)), np.arange(len(sets) + 1) * len(rows)))
 
 
-def join(*plans: RowPlan) -> RowPlan:
+def join(*plans: Splits) -> Splits:
     """The fits of several plans over the same rows, in turn, so that an engine prepares once."""
 
     def chain(parts: list[RowSets]) -> RowSets:
         sizes = np.concatenate([[0], *(part.sizes for part in parts)])
         return RowSets(np.concatenate([part.rows for part in parts]), np.cumsum(sizes))
 
-    return RowPlan(plans[0].n, chain([p.dropped for p in plans]), chain([p.scored for p in plans]))
+    return Splits(plans[0].n, chain([p.dropped for p in plans]), chain([p.scored for p in plans]))
