@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import foldwise as fw
-from foldwise.cv import plan as plans
 from foldwise.cv import refit
+from foldwise.cv import splits as plans
 from foldwise.cv.design import Design
 from foldwise.cv.drawing import choose_pairs
 from foldwise.cv.folds import partition
 from foldwise.cv.problem import check_inputs
-from foldwise.engines import guard, primitive
+from foldwise.engines import dispatch, guard
 from foldwise.inference.interval.influences import Influences, Range, influences_of
 from foldwise.metrics.losses import NAMED
 from foldwise.metrics.means import MeanLoss
@@ -70,7 +70,7 @@ def make_plan(kind, n, rng):
 
 @st.composite
 def cases(draw, classes, sizes=(2, 3, 6, 12, 24), widths=(1, 2, 5, 30)):
-    """X, y and a plan. `classes` is a strategy for their number; 0 gives a numeric target."""
+    """X, y and splits. `classes` is a strategy for their number; 0 gives a numeric target."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     n, p = draw(st.sampled_from(sizes[::-1])), draw(st.sampled_from(widths))
     X = features(rng, n + TEST_ROWS, p, draw(st.sets(st.sampled_from(FLAWS), max_size=3)))
@@ -88,17 +88,22 @@ def asking(estimator, X, y, response="predict"):
     return replace(problem, loss=replace(problem.loss, response=response))
 
 
-def agrees(estimator, X, y, plan, response="predict", tolerance=1e-9):
+def refitted(problem, splits):
+    return refit.fit_afresh(problem, splits, [problem.loss.response], refit.Executor()).predictions
+
+
+def agrees(estimator, X, y, splits, response="predict", tolerance=1e-9):
     """Assert that the primitive returns, or raises, what refitting does. Return the engine."""
     problem = asking(clone(estimator), X, y, response)
     try:
-        expected = refit.predict(problem, plan)
+        expected = refitted(problem, splits)
     except ValueError as error:
         with pytest.raises(ValueError) as raised:
-            primitive.predict(problem, plan)
+            dispatch.evaluate(problem, splits)
         assert str(raised.value) == str(error)
         return "error"
-    predictions, method = primitive.predict(problem, plan)
+    made = dispatch.evaluate(problem, splits)
+    predictions, method = made.predictions, made.method
     assert (predictions.shape, predictions.dtype.kind) == (expected.shape, expected.dtype.kind)
     if expected.dtype.kind == "f":
         scale = max(1, np.abs(expected).max())

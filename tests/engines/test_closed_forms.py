@@ -46,9 +46,9 @@ def test_gaussian_naive_bayes(case, smoothing, response):
     CLASSIFIED, st.sampled_from([1.0, 0.01]), st.booleans(), LABELS_OR_CHANCES, engine="naive_bayes"
 )
 def test_multinomial_naive_bayes(case, alpha, fit_prior, response):
-    X, y, plan = case
+    X, y, splits = case
     estimator = MultinomialNB(alpha=alpha, fit_prior=fit_prior)
-    return agrees(estimator, np.abs(X), y, plan, response, 1e-6)
+    return agrees(estimator, np.abs(X), y, splits, response, 1e-6)
 
 
 @for_all(CLASSIFIED, LABELS_OR_CHANCES | st.just("decision_function"), engine="lda")

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import strategies as st
-from refitting import agrees, cases, for_all
+from refitting import add_an_option, agrees, cases, for_all
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
@@ -22,10 +22,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.executor import Executor
 from foldwise.cv.problem import check_inputs
+from foldwise.cv.refit import Executor
 from foldwise.cv.splits import hold_out
-from foldwise.engines import guard, registry
+from foldwise.engines import dispatch, guard
 from foldwise.engines.guard import reason_for
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -48,7 +48,7 @@ def as_scikit_learn(estimator, X):
 
 @pytest.mark.parametrize(
     "part",
-    ["linear.ridge.read", "linear.ridge.predict", "steps.reading.read", "drift.Drift.moments"],
+    ["linear.ridge.read", "linear.ridge.predict", "steps.reading.read", "batches.Drift.moments"],
 )
 def test_a_failure_inside_an_engine_ends_in_refitting(monkeypatch, part):
     def fail(*_):
@@ -62,6 +62,13 @@ def test_a_failure_inside_an_engine_ends_in_refitting(monkeypatch, part):
     result = as_scikit_learn(model, X)
     assert result.method == "refit"
     assert "its fast engine failed (MemoryError: no room)." in result.why_refitted
+
+
+@pytest.mark.parametrize("kind", [Ridge, StandardScaler])
+def test_an_option_of_a_later_scikit_learn_is_refitted(monkeypatch, kind):
+    add_an_option(monkeypatch, kind)
+    result = as_scikit_learn(make_pipeline(StandardScaler(), Ridge()), X)
+    assert f"no engine knows the option novelty of {kind.__name__}" in result.why_refitted
 
 
 def row_wise(function):
@@ -106,15 +113,16 @@ def test_a_constant_imputer_drops_a_column_whose_values_all_lie_in_one_fold(hand
     [(LinearDiscriminantAnalysis(), "predict_log_proba"), (RidgeClassifier(), "predict_proba")],
 )
 def test_no_engine_serves_a_method_that_it_does_not_know(estimator, method):
-    (found,) = registry.attempt([check_inputs(estimator, X, y > 0)], folds(30, 3), [method])
-    assert not found.outputs and f"the method {method}" in found.why_refitted
+    (found,) = dispatch.attempt([check_inputs(estimator, X, y > 0)], folds(30, 3), [method])
+    assert f"the method {method}" in found
 
 
 @pytest.mark.parametrize("steps", [[], [SimpleImputer(), StandardScaler()]])
 def test_a_polars_frame_is_served(steps):
     frame = pl.from_pandas(FRAME.mask(FRAME > 1) if steps else FRAME)
     problem = replace(check_inputs(make_pipeline(*steps, Ridge()), X, y), X=frame)
-    predictions, method = registry.predict(problem, folds(30, 3))
+    made = dispatch.evaluate(problem, folds(30, 3))
+    predictions, method = made.predictions, made.method
     expected = cross_val_predict(problem.estimator, frame, y, cv=KFold(3))
     assert (predictions, method) == (pytest.approx(expected), "ridge")
 
@@ -124,18 +132,19 @@ def in_one_pass(engine, *estimators, classes=(2, 3), tolerance=1e-6):
 
     @for_all(samples, st.sampled_from(estimators), st.booleans(), engine=engine, examples=6)
     def test(case, estimator, scaled):
-        X, y, plan = case
-        wanted = [method for method in registry.METHODS if hasattr(estimator, method)]
+        X, y, splits = case
+        wanted = [method for method in dispatch.METHODS if hasattr(estimator, method)]
         model = make_pipeline(StandardScaler(), estimator) if scaled else estimator
         problem = check_inputs(model, X, y)
-        (found,) = registry.attempt([problem], plan, wanted)
-        if found.outputs:
-            assert found.outputs.keys() == set(wanted)
-            expected = refit.predict_each(problem, plan, wanted, Executor())
-            np.testing.assert_array_equal(found.outputs["predict"], expected.pop("predict"))
-            for method, output in expected.items():
-                scale = max(1, np.abs(output).max())
-                np.testing.assert_allclose(found.outputs[method], output, atol=tolerance * scale)
+        (found,) = dispatch.attempt([problem], splits, wanted)
+        if isinstance(found, str):
+            return "refit"
+        assert found.outputs.keys() == set(wanted)
+        expected = refit.fit_afresh(problem, splits, wanted, Executor()).outputs
+        np.testing.assert_array_equal(found.outputs["predict"], expected.pop("predict"))
+        for method, output in expected.items():
+            scale = max(1, np.abs(output).max())
+            np.testing.assert_allclose(found.outputs[method], output, atol=tolerance * scale)
         return found.method
 
     return test
@@ -171,8 +180,8 @@ test_knn_in_one_pass = in_one_pass(
 def test_an_engine_that_would_cost_more_gives_way(estimator, rows, columns, classes, k):
     table = np.random.default_rng(0).standard_normal((rows, columns))
     problem = check_inputs(estimator, table, np.arange(rows) % classes)
-    (found,) = registry.attempt([problem], folds(rows, k), ["predict"])
-    assert found.method == "refit" and "costs less than its engine" in found.why_refitted
+    (found,) = dispatch.attempt([problem], folds(rows, k), ["predict"])
+    assert "costs less than its engine" in found
 
 
 @pytest.mark.parametrize(

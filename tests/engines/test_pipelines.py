@@ -120,9 +120,9 @@ def passengers(titanic_path):
 )
 def test_leaving_out_single_passengers(passengers, learner, engine, response, tolerance):
     steps, X, y = passengers
-    plan = hold_out(400, np.arange(0, 400, 16)[:, None])
+    splits = hold_out(400, np.arange(0, 400, 16)[:, None])
     pipeline = make_pipeline(steps, learner)
-    assert agrees(pipeline, X[:400], y[:400], plan, response, tolerance) == engine
+    assert agrees(pipeline, X[:400], y[:400], splits, response, tolerance) == engine
 
 
 @pytest.mark.parametrize(

@@ -1,37 +1,204 @@
-"""The reference engine: fit the estimator afresh for every fit of the plan."""
+"""Refitting, which every engine must equal: on several processes, from a cache, with a bar."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from numbers import Integral
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
 from sklearn.base import clone, is_regressor
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm import tqdm
 
+from foldwise.cv.cache import Cache
 from foldwise.cv.estimators import SplitsOfRows, group_splitters
-from foldwise.cv.executor import Executor, Split
 from foldwise.cv.problem import Problem
-from foldwise.cv.seeding import global_generator
 from foldwise.cv.splits import Splits
 from foldwise.metrics.losses import Response
+
+T = TypeVar("T")
+Split = tuple[np.ndarray, np.ndarray]
+"""Training rows and tested rows. Dask keeps a tuple with its task, whereas it would park a bare
+array on one worker, and lose it with that worker."""
+
+RESTARTS = 3
+PATIENCE = 2.0
+"""The seconds before a bar or a message shows, so that quick work prints nothing."""
+_BAR = "fitting: {n}/{total} |{bar:12}| {elapsed} so far, {remaining} left"
+_SILENT = ContextVar("silent", default=False)
+
+
+@dataclass(frozen=True)
+class Executor:
+    """Runs a task for each fit. `bar` counts the fits of the whole call."""
+
+    n_jobs: int | None = None
+    cache: Cache | None = None
+    bar: tqdm | None = None
+
+    def run(
+        self,
+        task: Callable[[Problem, Split], T],
+        problem: Problem,
+        splits: Splits,
+        fits: Sequence[int] | None = None,
+    ) -> list[T]:
+        """The results for some fits, by default all. Each is cached as soon as it arrives."""
+        fits = range(len(splits)) if fits is None else fits
+        results: dict[int, T] = {}
+        keys = {}
+        if self.cache is not None:
+            keys = self.cache.keys(task, problem, {i: _split(splits, i) for i in fits})
+            for i in fits:
+                if keys[i] in self.cache:
+                    results[i] = self.cache.get(keys[i], partial(task, problem, _split(splits, i)))
+            self.skip(len(results))
+
+        def run_the_rest() -> list[T]:
+            rest = [i for i in fits if i not in results]
+            for i, result in self._as_they_end(task, problem, splits, rest):
+                if self.cache is not None:
+                    self.cache.put(keys[i], result)
+                results[i] = result
+                if self.bar is not None:
+                    self.bar.update()
+            return [results[i] for i in fits]
+
+        # Dask cancels the fits if the worker that holds the only copy of the data dies.
+        for _ in range(RESTARTS):
+            with suppress(CancelledError):
+                return run_the_rest()
+        return run_the_rest()
+
+    def skip(self, fits: int) -> None:
+        """Take fits that need no work off the bar, so that its time left stays right."""
+        if self.bar is not None:
+            self.bar.total -= fits
+
+    def _as_they_end(
+        self, task: Callable[[Problem, Split], T], problem: Problem, splits: Splits, fits: list[int]
+    ) -> Iterator[tuple[int, T]]:
+        def calls(numbers: list[int]) -> Iterator[Any]:
+            return (delayed(_numbered)(i, task, problem, _split(splits, i)) for i in numbers)
+
+        if get_active_backend()[0].supports_return_generator:
+            yield from Parallel(self.n_jobs, return_as="generator_unordered")(calls(fits))
+            return
+        # joblib's "multiprocessing" returns all results at once, so it gets one round at a time.
+        with Parallel(self.n_jobs) as parallel:
+            size = effective_n_jobs(self.n_jobs)
+            for start in range(0, len(fits), size):
+                yield from parallel(calls(fits[start : start + size]))
 
 
 class FitError(ValueError):
     """The estimator failed to fit or to predict. Its own error is the cause."""
 
 
-def predict(problem: Problem, plan: Splits, n_jobs: int | None = None) -> np.ndarray:
-    """Predict the plan's scored rows."""
-    response = problem.loss.response
-    return predict_each(problem, plan, [response], Executor(n_jobs))[response]
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """What refitting and every engine return: each method's output, by entry of the scored rows.
+
+    An engine marks as `doubtful` the fits that it cannot promise, and the dispatcher refits those.
+    `method` names the engine that ran. If none did, `why_refitted` is a sentence that says why.
+    """
+
+    problem: Problem
+    splits: Splits
+    outputs: dict[Response, np.ndarray]
+    doubtful: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    method: str = "refit"
+    why_refitted: str | None = None
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """The output that the problem's loss needs."""
+        return self.outputs[self.problem.loss.response]
+
+    @cached_property
+    def losses(self) -> np.ndarray:
+        y = self.problem.y[self.splits.scored.rows]
+        return self.problem.loss(y, self.predictions, self.problem.classes)
+
+    def of_fit(self, i: int) -> np.ndarray:
+        """The losses of fit i."""
+        return self.losses[self.splits.scored.starts[i] : self.splits.scored.starts[i + 1]]
+
+    @property
+    def means(self) -> np.ndarray:
+        """The mean loss of each fit."""
+        scored = self.splits.scored
+        return np.add.reduceat(self.losses, scored.starts[:-1]) / scored.sizes
 
 
-def predict_each(
-    problem: Problem, plan: Splits, responses: Sequence[Response], executor: Executor
-) -> dict[Response, np.ndarray]:
-    """Fit once, and call each of several methods on the plan's scored rows."""
-    outputs = executor.run(partial(_fit_and_respond, responses), problem, plan)
-    return dict(zip(responses, map(np.concatenate, zip(*outputs, strict=True)), strict=True))
+@contextmanager
+def executing(
+    fits: int,
+    n_jobs: int | None = None,
+    cache: Any = None,
+    progress: bool | None = None,
+    advice: str = "",
+) -> Iterator[Executor]:
+    """An executor for a user's arguments. The bar counts to `fits`, and ends with `advice`."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}")
+    if cache is not None and not isinstance(cache, str | os.PathLike):
+        raise TypeError(f"cache must be the path of a folder, not {cache!r}")
+    if progress not in (None, True, False):
+        raise TypeError(f"progress must be True, False or None, not {progress!r}")
+    folder = None if cache is None else Cache(cache)
+    bar, token = None, _SILENT.set(progress is False or _SILENT.get())
+    # Even a disabled bar takes as long to set up as a small call takes to run.
+    if progress or (fits > 1 and is_watched()):
+        delay = 0 if progress else PATIENCE
+        bar = tqdm(total=fits, bar_format=_BAR + advice, delay=delay, leave=False)
+    try:
+        yield Executor(n_jobs, folder, bar)
+    finally:
+        _SILENT.reset(token)
+        if bar is not None:
+            bar.close()
+
+
+def is_watched() -> bool:
+    """Whether this runs on a terminal or in a notebook, for a caller who wants progress."""
+    is_shown = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return is_shown and not _SILENT.get()
+
+
+def with_progress(fits: Sequence[T]) -> Iterable[T]:
+    """A bar for the fits that an engine makes one by one."""
+    if len(fits) < 2 or not is_watched():
+        return fits
+    return tqdm(fits, bar_format=_BAR, delay=PATIENCE, leave=False)
+
+
+def _split(splits: Splits, fit: int) -> Split:
+    return splits.training_rows(fit), splits.scored[fit]
+
+
+def _numbered(
+    fit: int, task: Callable[[Problem, Split], T], problem: Problem, split: Split
+) -> tuple[int, T]:
+    return fit, task(problem, split)
+
+
+def fit_afresh(
+    problem: Problem, splits: Splits, responses: Sequence[Response], executor: Executor
+) -> Fits:
+    """Make each fit, and call each of several methods on its scored rows."""
+    by_fit = executor.run(partial(_fit_and_respond, responses), problem, splits)
+    outputs = map(np.concatenate, zip(*by_fit, strict=True))
+    return Fits(problem, splits, dict(zip(responses, outputs, strict=True)))
 
 
 def _fit_and_respond(
@@ -102,6 +269,20 @@ def respond(
 
 def fit_and_predict(problem: Problem, train: np.ndarray, scored: np.ndarray) -> np.ndarray:
     return respond(problem, fit(problem, train), scored, train)
+
+
+@contextmanager
+def global_generator(seed: int | None) -> Iterator[None]:
+    """Inside, NumPy's global generator starts from the seed. The caller's draws are not moved."""
+    if seed is None:
+        yield
+        return
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
 
 
 def _failure(problem: Problem, action: str, error: Exception) -> FitError:

@@ -1,11 +1,9 @@
 """Seeds for whatever a user left unseeded, so that results repeat and members still differ."""
 
 import copy
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from foldwise.seeds import stream
@@ -49,20 +47,6 @@ def is_copied(model: Any, params: dict[str, Any], path: str) -> bool:
             if any(type(v) is int and v > 1 and k != "random_state" for k, v in own.items()):
                 return True
     return False
-
-
-@contextmanager
-def global_generator(seed: int | None) -> Iterator[None]:
-    """Inside, NumPy's global generator starts from the seed. The caller's draws are not moved."""
-    if seed is None:
-        yield
-        return
-    state = np.random.get_state()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        np.random.set_state(state)  # noqa: NPY002
 
 
 def _with_pinned_choices(grid: Any, seed: int) -> Any:

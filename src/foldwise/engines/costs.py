@@ -12,7 +12,6 @@ from typing import Any
 
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import Splits
-from foldwise.engines.guard import Unserved
 
 SMALL_TABLE = 50_000  # numbers
 # The most scores, by scored row and class, that an engine holds where refitting holds none.
@@ -35,10 +34,10 @@ class Size:
     drifts: bool = False
 
     @classmethod
-    def of(cls, problem: Problem, plan: Splits, drifts: bool = False) -> "Size":
-        classes, fits = 1 if problem.classes is None else len(problem.classes), len(plan)
-        dropped, scored = len(plan.dropped.rows) / fits, len(plan.scored.rows) / fits
-        return cls(plan.n, problem.X.shape[-1], classes, fits, dropped, scored, drifts)
+    def of(cls, problem: Problem, splits: Splits, drifts: bool = False) -> "Size":
+        classes, fits = 1 if problem.classes is None else len(problem.classes), len(splits)
+        dropped, scored = len(splits.dropped.rows) / fits, len(splits.scored.rows) / fits
+        return cls(splits.n, problem.X.shape[-1], classes, fits, dropped, scored, drifts)
 
     @property
     def one_fit(self) -> "Size":
@@ -55,10 +54,6 @@ class Size:
 
     def may_hold(self, numbers: float) -> bool:
         return numbers <= LARGE_ARRAY or self.fits > COUNTLESS_FITS
-
-
-def too_expensive() -> Unserved:
-    return Unserved("that costs less than its engine, for this table and these folds")
 
 
 def steps(size: Size) -> bool:

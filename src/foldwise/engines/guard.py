@@ -1,20 +1,27 @@
-"""What an engine must know before it stands in for refitting."""
+"""What an engine must know before it stands in for refitting.
 
-from collections.abc import Collection, Sequence
+Every use of a private name of scikit-learn's in the engines is here.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 
 from foldwise.cv.problem import Problem
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits
+from foldwise.engines.batches import Drift
+from foldwise.engines.costs import Size
 from foldwise.metrics.losses import Response
 
 Wanted = Sequence[Response]
-Outputs = dict[Response, np.ndarray]
-Answer = tuple[Outputs, np.ndarray]
-"""Each wanted method's output for a plan's scored rows, and for each fit whether it is doubtful."""
 
 
 class Unserved(Exception):
@@ -25,6 +32,58 @@ class Unserved(Exception):
         super().__init__(cause)
         self.cause, self.remedy = cause, remedy
 
+    @property
+    def why_refitted(self) -> str:
+        advice = "n_jobs can spread the fits over several cores."
+        if self.remedy:
+            advice = f"It would be fast with {self.remedy}."
+        return f"The model was refitted, because {self.cause}. {advice}"
+
+
+@dataclass(frozen=True)
+class Engine:
+    """An engine's module, the scikit-learn classes that it serves, and its rule in `costs`.
+
+    The module loads on first use, since some need numba. An engine with `any_order` takes shuffled
+    training rows too, and doubts a fit wherever their order could matter. One that `follows_drift`
+    takes a `Drift` as a fifth argument, and so shares work among fits behind a scaler or imputer.
+    """
+
+    name: str
+    module: str
+    classes: tuple[str, ...]
+    pays: Callable[[Size, Any], bool]
+    any_order: bool = True
+    follows_drift: bool = False
+
+
+@dataclass(frozen=True)
+class BoundEngine:
+    """An engine with one estimator's options, and the methods that are wanted of it."""
+
+    engine: Engine
+    module: ModuleType
+    options: Any
+    wanted: Wanted
+
+    def pays(self, size: Size) -> bool:
+        return self.engine.pays(size, self.options)
+
+    def predict(self, problem: Problem, splits: Splits, *drift: Drift) -> Fits:
+        if splits.repeats_rows:
+            raise Unserved("the splitter repeats training rows")
+        if splits.ordered is not None and not self.engine.any_order:
+            raise Unserved("the splitter shuffles the training rows", "folds such as KFold's")
+        if not self.pays(Size.of(problem, splits, bool(drift))):
+            raise too_expensive()
+        return self.module.predict(problem, splits, self.options, self.wanted, *drift)
+
+    def attempt(self, problem: Problem, splits: Splits) -> Fits | Unserved:
+        try:
+            return self.predict(problem, splits)
+        except Exception as error:
+            return reason_for(error)
+
 
 def reason_for(error: Exception) -> Unserved:
     """Why to refit after an error. If the input is at fault, refitting raises its own."""
@@ -32,6 +91,10 @@ def reason_for(error: Exception) -> Unserved:
         return error
     detail = str(error).strip().partition("\n")[0]
     return Unserved(f"its fast engine failed ({type(error).__name__}: {detail})")
+
+
+def too_expensive() -> Unserved:
+    return Unserved("that costs less than its engine, for this table and these folds")
 
 
 def ill_conditioned() -> Unserved:
@@ -55,6 +118,30 @@ def options(estimator: Any, free: Collection[str], **served: Sequence[Any]) -> d
         elif option not in free:
             raise Unserved(f"no engine knows the option {option} of {name}")
     return given
+
+
+def steps_and_learner(estimator: Any) -> tuple[list[Any], Any]:
+    """The steps before the learner, and the learner."""
+    steps = []
+    while type(estimator) is Pipeline:
+        options(estimator, {"steps", "memory", "verbose"}, transform_input=[None])
+        try:
+            estimator._validate_steps()
+        except (ValueError, TypeError, AttributeError) as error:
+            raise Unserved("its steps are invalid") from error
+        *before, estimator = (step for _, step in estimator.steps)
+        steps += [step for step in before if step not in (None, "passthrough")]
+    return steps, estimator
+
+
+def columns_of(X: Any, columns: Any) -> Any:
+    """The columns that a `ColumnTransformer` would pass on."""
+    return _safe_indexing(X, columns, axis=1)
+
+
+def chosen_algorithm(fitted_search: Any) -> str:
+    """What ``algorithm="auto"`` became in a fitted neighbour search."""
+    return getattr(fitted_search, "_fit_method", "brute")
 
 
 def unserved_option(name: str, option: str, value: Any, instead: Any) -> Unserved:
@@ -99,15 +186,15 @@ def class_positions(problem: Problem, least: int = 1, most: int | None = None) -
     return np.searchsorted(classes, problem.y)
 
 
-def class_counts(plan: Splits, positions: np.ndarray, n_classes: int) -> np.ndarray:
+def class_counts(splits: Splits, positions: np.ndarray, n_classes: int) -> np.ndarray:
     """How many training rows each fit has of each class."""
-    cells = plan.dropped.owners * n_classes + positions[plan.dropped.rows]
-    dropped = np.bincount(cells, minlength=len(plan) * n_classes).reshape(-1, n_classes)
-    return np.bincount(positions[: plan.n], minlength=n_classes) - dropped
+    cells = splits.dropped.owners * n_classes + positions[splits.dropped.rows]
+    dropped = np.bincount(cells, minlength=len(splits) * n_classes).reshape(-1, n_classes)
+    return np.bincount(positions[: splits.n], minlength=n_classes) - dropped
 
 
-def require_rows(plan: Splits, least: int = 1) -> None:
-    if plan.n - plan.dropped.sizes.max() < least:
+def require_rows(splits: Splits, least: int = 1) -> None:
+    if splits.n - splits.dropped.sizes.max() < least:
         raise Unserved("a fit has too few training rows")
 
 

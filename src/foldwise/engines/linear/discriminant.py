@@ -12,12 +12,11 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from foldwise.cv.problem import Problem
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits
 from foldwise.engines import guard
-from foldwise.engines.batches import by_size, in_batches, linear_scores
-from foldwise.engines.guard import Answer, Unserved, Wanted
-from foldwise.engines.linear.least_squares import invert, norms
-from foldwise.engines.responses import from_scores
+from foldwise.engines.batches import by_size, from_scores, in_batches, invert, linear_scores, norms
+from foldwise.engines.guard import Unserved, Wanted
 
 _ROUNDING = 64 * np.finfo(float).eps
 _NULL = 1e-11  # a standardised direction with a smaller singular value holds only rounding
@@ -33,11 +32,11 @@ def read(estimator: Any) -> float:
     return tol
 
 
-def predict(problem: Problem, plan: Splits, tol: float, wanted: Wanted) -> Answer:
-    X, n = guard.double_matrix(problem.X), plan.n
+def predict(problem: Problem, splits: Splits, tol: float, wanted: Wanted) -> Fits:
+    X, n = guard.double_matrix(problem.X), splits.n
     labels = guard.class_positions(problem, least=2)
     labels, k = labels[:n], int(labels.max()) + 1
-    guard.require_rows(plan, k + 1)
+    guard.require_rows(splits, k + 1)
     members = (labels[:, None] == np.arange(k)).astype(float)
     if not members.any(axis=0).all():
         raise Unserved("a class has no training rows")
@@ -46,18 +45,19 @@ def predict(problem: Problem, plan: Splits, tol: float, wanted: Wanted) -> Answe
         design = np.column_stack([np.ones(len(Z)), Z])
         sizes = np.abs(design).max(axis=1)
 
-        def batch(plan: Splits) -> Answer:
-            weights, conditions, doubtful = _fits(Z[:n], members, plan, tol)
+        def batch(splits: Splits) -> Fits:
+            weights, conditions, doubtful = _fits(Z[:n], members, splits, tol)
             doubtful |= ~(smallest**2 / conditions > (2 * tol) ** 2)
-            scores = linear_scores(design, weights, plan.scored)
+            scores = linear_scores(design, weights, splits.scored)
             # Refitting loses digits to columns far from zero, and to collinear ones.
             relative = _ROUNDING * conditions * (1 + offset) / smallest
-            errors = (relative * (1 + norms(weights)))[plan.scored.owners] * sizes[plan.scored.rows]
+            errors = (relative * (1 + norms(weights)))[splits.scored.owners] * sizes[
+                splits.scored.rows
+            ]
             errors = np.broadcast_to(errors[:, None], scores.shape)
-            outputs, close = from_scores(problem, plan, scores, errors, wanted)
-            return outputs, doubtful | close
+            return from_scores(problem, splits, scores, errors, wanted, doubtful)
 
-        return in_batches(batch, plan, k)
+        return in_batches(batch, splits, k)
 
 
 def _whitened(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -83,18 +83,18 @@ def _whitened(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, float, fl
 
 
 def _fits(
-    Z: np.ndarray, members: np.ndarray, plan: Splits, tol: float
+    Z: np.ndarray, members: np.ndarray, splits: Splits, tol: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each fit's intercepts and weights, its scatter's condition, and whether it is doubtful."""
     k, width = members.shape[1], Z.shape[1]
     centres = members.T @ Z / members.sum(axis=0)[:, None]
     within = Z - members @ centres
     scatter, totals = within.T @ within, members.sum(axis=0)
-    weights = np.empty((len(plan), 1 + width, k))
-    conditions, doubtful = np.empty(len(plan)), np.empty(len(plan), dtype=bool)
-    for fits, entries in by_size(plan.dropped, width + k, 3 * (width + k) ** 2):
-        rows = plan.dropped.rows[entries]
-        gone, size = within[rows], plan.n - rows.shape[1]
+    weights = np.empty((len(splits), 1 + width, k))
+    conditions, doubtful = np.empty(len(splits)), np.empty(len(splits), dtype=bool)
+    for fits, entries in by_size(splits.dropped, width + k, 3 * (width + k) ** 2):
+        rows = splits.dropped.rows[entries]
+        gone, size = within[rows], splits.n - rows.shape[1]
         counts = (totals - members[rows].sum(axis=1))[:, :, None]
         moves = -(members[rows].mT @ gone) / counts.clip(min=1)
         inverses = invert(scatter - gone.mT @ gone - moves.mT @ (counts * moves))

@@ -14,10 +14,11 @@ from scipy.linalg import lapack
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from foldwise.cv.problem import Problem
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import by_size
-from foldwise.engines.guard import Answer, Unserved, Wanted
+from foldwise.engines.guard import Unserved, Wanted
 
 KERNELS = ["rbf", "linear", "laplacian", "poly", "polynomial", "cosine", "sigmoid"]
 # The most kernel values stored, 800 MB of them.
@@ -35,9 +36,9 @@ def read(estimator: Any) -> dict[str, Any]:
     return given
 
 
-def predict(problem: Problem, plan: Splits, options: dict[str, Any], wanted: Wanted) -> Answer:
-    X, n = guard.double_matrix(problem.X), plan.n
-    guard.require_rows(plan)
+def predict(problem: Problem, splits: Splits, options: dict[str, Any], wanted: Wanted) -> Fits:
+    X, n = guard.double_matrix(problem.X), splits.n
+    guard.require_rows(splits)
     if len(X) * n > MOST_VALUES:
         raise Unserved("its kernel matrix would be larger than that of 10,000 rows")
     shape = {name: options[name] for name in ("gamma", "degree", "coef0")}
@@ -52,21 +53,21 @@ def predict(problem: Problem, plan: Splits, options: dict[str, Any], wanted: Wan
     y = problem.y[:n].astype(float)
     coefficients, least = inverse @ y, LEAST_SHARE * np.abs(y).max()
 
-    predictions = np.empty(len(plan.scored.rows))
-    for fits, entries in by_size(plan.dropped, 2 * n, n):
-        rows = plan.dropped.rows[entries]
+    predictions = np.empty(len(splits.scored.rows))
+    for fits, entries in by_size(splits.dropped, 2 * n, n):
+        rows = splits.dropped.rows[entries]
         blocks = inverse[rows[:, :, None], rows[:, None, :]]
         moves = np.linalg.solve(blocks, coefficients[rows, None])
         duals = coefficients - (moves.mT @ inverse[rows])[:, 0]
         for fit, dual, dropped, move in zip(fits, duals, rows, moves[:, :, 0], strict=True):
             fitted = np.append(y - options["alpha"] * dual, kernel[n:] @ dual)
             fitted[dropped] = y[dropped] - move
-            scored = plan.scored[fit]
+            scored = splits.scored[fit]
             if len(tiny := scored[np.abs(fitted[scored]) < least]):
                 dual[dropped] = 0
                 fitted[tiny] = kernel_of(X[tiny]) @ dual
-            predictions[slice(*plan.scored.starts[fit : fit + 2])] = fitted[scored]
-    return {"predict": predictions}, np.zeros(len(plan), dtype=bool)
+            predictions[slice(*splits.scored.starts[fit : fit + 2])] = fitted[scored]
+    return Fits(problem, splits, {"predict": predictions}, np.zeros(len(splits), dtype=bool))
 
 
 def _inverse(kernel: np.ndarray, penalty: float, largest_condition: float) -> np.ndarray:

@@ -9,10 +9,12 @@ import numpy as np
 from scipy.special import expit
 
 from foldwise.cv.problem import Problem
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import by_size, fits_with, linear_scores
-from foldwise.engines.guard import Answer, Outputs, Unserved, Wanted
+from foldwise.engines.guard import Unserved, Wanted
+from foldwise.metrics.losses import Response
 
 FREE = {
     *("C", "solver", "tol", "max_iter", "fit_intercept", "intercept_scaling"),
@@ -46,37 +48,37 @@ def read(estimator: Any) -> dict[str, Any]:
     return given
 
 
-def predict(problem: Problem, plan: Splits, given: dict[str, Any], wanted: Wanted) -> Answer:
+def predict(problem: Problem, splits: Splits, given: dict[str, Any], wanted: Wanted) -> Fits:
     X, labels = guard.double_matrix(problem.X), guard.class_positions(problem, least=2, most=2)
     design, penalties = X, np.full(X.shape[1], 1 / given["C"])
     if given["fit_intercept"]:
         design, penalties = np.column_stack([X, np.ones(len(X))]), np.append(penalties, 0)
-    if plan.n * design.shape[1] ** 2 > MOST_PRODUCTS:
+    if splits.n * design.shape[1] ** 2 > MOST_PRODUCTS:
         raise Unserved("it has too many rows and columns for its engine")
     with np.errstate(all="ignore"):
         try:
-            scores, leverage = _scores(design, labels[: plan.n], np.diag(penalties), plan)
+            scores, leverage = _scores(design, labels[: splits.n], np.diag(penalties), splits)
         except np.linalg.LinAlgError as error:
             raise guard.ill_conditioned() from error
     # Its last step moves a decision value by at most δ, with δ² = 2·tol·n·zᵀH⁻¹z, and leaves δ²/2.
-    shortfall = max(given["tol"], 1e-10) * plan.n * leverage + 1e-9
-    doubtful = ~(shortfall < LARGEST_SHORTFALL) | ~guard.class_counts(plan, labels, 2).all(axis=1)
-    outputs: Outputs = {}
+    shortfall = max(given["tol"], 1e-10) * splits.n * leverage + 1e-9
+    doubtful = ~(shortfall < LARGEST_SHORTFALL) | ~guard.class_counts(splits, labels, 2).all(axis=1)
+    outputs: dict[Response, np.ndarray] = {}
     if "predict" in wanted:
-        doubtful |= fits_with(np.abs(scores) < shortfall.repeat(plan.scored.sizes), plan.scored)
+        doubtful |= fits_with(np.abs(scores) < shortfall.repeat(splits.scored.sizes), splits.scored)
         outputs["predict"] = np.asarray(problem.classes).take(scores > 0)
     if "predict_proba" in wanted:
         outputs["predict_proba"] = np.column_stack([1 - expit(scores), expit(scores)])
     if "decision_function" in wanted:
         outputs["decision_function"] = scores
-    return outputs, doubtful
+    return Fits(problem, splits, outputs, doubtful)
 
 
 def _scores(
-    design: np.ndarray, labels: np.ndarray, penalty: np.ndarray, plan: Splits
+    design: np.ndarray, labels: np.ndarray, penalty: np.ndarray, splits: Splits
 ) -> tuple[np.ndarray, np.ndarray]:
     """The decision values, and for each fit a bound on zᵀH⁻¹z over the rows z; H is its Hessian."""
-    n, width = plan.n, design.shape[1]
+    n, width = splits.n, design.shape[1]
     Z = design[:n]
     products = (Z[:, :, None] * Z[:, None, :]).reshape(n, -1)
     full, hessian = _newton(Z, products, labels, penalty, np.ones((1, n)), np.zeros(width))
@@ -86,14 +88,14 @@ def _scores(
     root = np.linalg.cholesky(hessian[0])
     farthest = (np.linalg.solve(root, design.T) ** 2).sum(axis=0).max()
 
-    weights, leverage = np.empty((len(plan), width)), np.empty(len(plan))
-    for fits, entries in by_size(plan.dropped, 1, 4 * (n + width**2)):
+    weights, leverage = np.empty((len(splits), width)), np.empty(len(splits))
+    for fits, entries in by_size(splits.dropped, 1, 4 * (n + width**2)):
         kept = np.ones((len(fits), n))
-        np.put_along_axis(kept, plan.dropped.rows[entries], 0, axis=1)
+        np.put_along_axis(kept, splits.dropped.rows[entries], 0, axis=1)
         weights[fits], hessians = _newton(Z, products, labels, penalty, kept, full[0])
         growth = root.T @ np.linalg.inv(hessians) @ root
         leverage[fits] = farthest * np.abs(growth).sum(axis=2).max(axis=1)
-    return linear_scores(design, weights[:, :, None], plan.scored)[:, 0], leverage
+    return linear_scores(design, weights[:, :, None], splits.scored)[:, 0], leverage
 
 
 def _newton(

@@ -25,18 +25,25 @@ from sklearn.preprocessing import (
     PolynomialFeatures,
     StandardScaler,
 )
-from sklearn.utils import _safe_indexing
 
 from foldwise.cv.problem import Problem
 from foldwise.cv.rows import take
 from foldwise.engines import guard
 from foldwise.engines.guard import Unserved
-from foldwise.engines.steps.categories import OneHot
-from foldwise.engines.steps.layout import Fixed, Observed, RowWise, SideBySide, Step
-from foldwise.engines.steps.numbers import Imputed, MinMaxed, Standardised
+from foldwise.engines.steps.transforms import (
+    Fixed,
+    Imputed,
+    MinMaxed,
+    Observed,
+    OneHot,
+    RowWise,
+    SideBySide,
+    Standardised,
+    Transform,
+)
 
 ROW_WISE = (Binarizer, FunctionTransformer, Normalizer, PolynomialFeatures)
-NUMERIC: dict[type, Callable[..., Step]] = {
+NUMERIC: dict[type, Callable[..., Transform]] = {
     SimpleImputer: Imputed,
     StandardScaler: Standardised,
     MinMaxScaler: MinMaxed,
@@ -78,7 +85,7 @@ def rescales(steps: list[Any]) -> bool:
     return any(isinstance(part, StandardScaler | MinMaxScaler) for part in parts)
 
 
-def read(steps: list[Any], problem: Problem) -> tuple[Any, Step | None]:
+def read(steps: list[Any], problem: Problem) -> tuple[Any, Transform | None]:
     """The table that the steps make of all rows; and our step, or None if they learn nothing."""
     if sparse.issparse(problem.X):
         raise Unserved("its input is sparse", "a dense array")
@@ -127,7 +134,7 @@ def _check(step: Any) -> None:
         raise Unserved("its categories are encoded in single precision", "dtype=float")
 
 
-def _follow(fitted: Any, X: Any, source: Step | None) -> Step | None:
+def _follow(fitted: Any, X: Any, source: Transform | None) -> Transform | None:
     """Our step for a fitted one that is given X, which comes from `source` unless it is fixed."""
     if sparse.issparse(X):
         raise Unserved("one of its steps gives a sparse matrix", _DENSE)
@@ -150,7 +157,7 @@ def _follow(fitted: Any, X: Any, source: Step | None) -> Step | None:
     return _one_hot(fitted, X) if kind is OneHotEncoder else _follow_columns(fitted, X)
 
 
-def _follow_chain(fitted: Pipeline, X: Any, source: Step | None) -> Step | None:
+def _follow_chain(fitted: Pipeline, X: Any, source: Transform | None) -> Transform | None:
     steps = _chain(fitted)
     while steps:
         step = steps.pop(0)
@@ -166,15 +173,15 @@ def _follow_chain(fitted: Pipeline, X: Any, source: Step | None) -> Step | None:
     return source
 
 
-def _follow_columns(fitted: ColumnTransformer, X: Any) -> Step | None:
+def _follow_columns(fitted: ColumnTransformer, X: Any) -> Transform | None:
     parts, is_sparse = [], []
     for name, inner, columns in fitted.transformers_:
         place = fitted.output_indices_[name]
         if inner != "drop" and place.stop > place.start:
-            given = _safe_indexing(X, columns, axis=1)
+            given = guard.columns_of(X, columns)
             parts.append((_follow(inner, given, None), inner, given))
             is_sparse.append(getattr(_chain(inner)[-1], "sparse_output", False))
-        elif inner != "drop" and _safe_indexing(X, columns, axis=1).size:
+        elif inner != "drop" and guard.columns_of(X, columns).size:
             raise Unserved("a part of its ColumnTransformer gives no columns")
     if all(step is None for step, _, _ in parts):
         return None
@@ -182,7 +189,7 @@ def _follow_columns(fitted: ColumnTransformer, X: Any) -> Step | None:
     return SideBySide(steps, is_sparse, fitted.sparse_threshold)
 
 
-def _one_hot(encoder: OneHotEncoder, X: Any, gaps: np.ndarray | None = None) -> Step:
+def _one_hot(encoder: OneHotEncoder, X: Any, gaps: np.ndarray | None = None) -> Transform:
     cells, parts = np.asarray(X, dtype=object), []
     if gaps is not None and gaps.shape != cells.shape:
         raise Unserved("a column is empty")

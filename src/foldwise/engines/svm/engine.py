@@ -10,15 +10,23 @@ from sklearn.svm import SVC
 
 from foldwise.cv import refit
 from foldwise.cv.problem import Problem, check_inputs
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits, hold_out, join, scored_on
 from foldwise.engines import compiled, guard
-from foldwise.engines.batches import fits_with
-from foldwise.engines.drift import Drift
-from foldwise.engines.guard import Answer, Outputs, Unserved, Wanted
-from foldwise.engines.svm.cold import Fits, Machine, Work, cold_fits
-from foldwise.engines.svm.drifting import drifting_fits
-from foldwise.engines.svm.kernel import KINDS, Cache, Kernel, Points
-from foldwise.engines.svm.warm import starting_point, warm_fits
+from foldwise.engines.batches import Drift, fits_with
+from foldwise.engines.guard import Unserved, Wanted
+from foldwise.engines.svm.cold import (
+    KINDS,
+    Kernel,
+    KernelCache,
+    Machine,
+    Points,
+    SvmFits,
+    SvmWork,
+    cold_fits,
+)
+from foldwise.engines.svm.warm import drifting_fits, starting_point, warm_fits
+from foldwise.metrics.losses import Response
 
 FREE = {
     *("C", "class_weight", "epsilon", "gamma", "coef0", "degree", "tol", "shrinking"),
@@ -37,21 +45,21 @@ CACHE_BYTES = 384 * 2**20  # for kernel rows; libsvm's own cache takes 200 MiB
 # How far libsvm may stop from the optimum, by kernel, for fits to start warm. Others never do.
 AGREEMENT = {"rbf": 2e-3, "linear": 2e-2}
 DOUBT = 5  # a value within this many such distances of 0 might have the other sign in libsvm
-# A fit starts warm if it drops and scores so few rows, and its plan has so many rows and such fits.
+# A fit starts warm if it drops and scores so few rows, and the call has so many rows and such fits.
 WARM_DROPPED, WARM_SCORED, WARM_ROWS, WARM_FITS = 2, 2, 300, 20
 # Magnified this much, rounding may turn the solver off libsvm's path; and then spoil its values.
 _HARMLESS, _MOST_MAGNIFIED = 1e3, 1e5
 
 
 @dataclass(frozen=True)
-class Job:
-    """What all machines of a plan share. `gamma` is by fit, and last for all training rows.
+class SvmJob:
+    """What all machines of a call share. `gamma` is by fit, and last for all training rows.
 
     With `same_path`, a cold fit takes libsvm's very steps.
     """
 
     problem: Problem
-    plan: Splits
+    splits: Splits
     options: dict[str, Any]
     X: np.ndarray
     gamma: np.ndarray
@@ -73,30 +81,30 @@ def read(estimator: Any) -> dict[str, Any]:
 
 def predict(
     problem: Problem,
-    plan: Splits,
+    splits: Splits,
     options: dict[str, Any],
     wanted: Wanted,
     drift: Drift | None = None,
-) -> Answer:
+) -> Fits:
     X = np.require(guard.finite_matrix(problem.X), np.float64, ["C", "W"])
-    guard.require_rows(plan)
+    guard.require_rows(splits)
     if "predict_proba" in wanted:
         raise Unserved("no engine serves an SVM's probabilities")
-    gamma = _gammas(options, X[: plan.n], plan, drift)
+    gamma = _gammas(options, X[: splits.n], splits, drift)
     magnified = _magnification(options, X, gamma)
     if not magnified < _MOST_MAGNIFIED:
         raise Unserved("rounding would spoil its kernel", "a StandardScaler in front")
     same_path = follows_libsvm(options["kernel"]) and magnified < _HARMLESS
-    values = _values(Job(problem, plan, options, X, gamma, same_path, drift))
+    values = _values(SvmJob(problem, splits, options, X, gamma, same_path, drift))
     # Rounding decides the sign of a tiny value; so may the solver's path, if it can differ.
     margin = 1e-7 if same_path else DOUBT * _agreement(problem, options)
     if problem.classes is None:
-        outputs: Outputs = {"predict": values[:, 0]}
+        outputs: dict[Response, np.ndarray] = {"predict": values[:, 0]}
         unsure = ~np.isfinite(values[:, 0])
     else:
         outputs = {name: _respond(problem.classes, name, options, values) for name in wanted}
         unsure = ~(np.isfinite(values) & (np.abs(values) > margin)).all(axis=1)
-    return outputs, fits_with(unsure, plan.scored)
+    return Fits(problem, splits, outputs, doubtful=fits_with(unsure, splits.scored))
 
 
 @cache
@@ -106,29 +114,35 @@ def follows_libsvm(kernel: str = "rbf") -> bool:
     X = np.sin(np.outer(rows + 1, [1.0, 2.3, 3.7]) ** 2)
     problem = check_inputs(SVC(kernel=kernel), X, X[:, 0] > X[:, 1] * X[:, 2])
     # The further fits start warm, so that the engine's first use compiles all of it.
-    plan = join(scored_on(len(rows), [[]], rows), hold_out(len(rows), rows[:WARM_FITS, None]))
+    splits = join(scored_on(len(rows), [[]], rows), hold_out(len(rows), rows[:WARM_FITS, None]))
     options = problem.estimator.get_params()
-    values = _values(Job(problem, plan, options, X, _gammas(options, X, plan), same_path=True))
+    values = _values(
+        SvmJob(problem, splits, options, X, _gammas(options, X, splits), same_path=True)
+    )
     expected = refit.fit(problem, rows).decision_function(X)
     return bool(np.abs(values[rows, 0] + expected).max() < 1e-9)
 
 
-def _values(job: Job) -> np.ndarray:
+def _values(job: SvmJob) -> np.ndarray:
     """A row per scored row and a column per pair of classes; NaN where a fit must be refitted."""
-    problem, plan, options = job.problem, job.plan, job.options
+    problem, splits, options = job.problem, job.splits, job.options
     if problem.classes is None:
-        y, epsilon = problem.y[: plan.n].astype(np.float64), float(options["epsilon"])
-        caps = np.full((len(plan) + 1, 2), float(options["C"]))
-        rows, wanted = np.arange(plan.n), np.ones(len(plan), bool)
-        dual = np.tile(rows, 2), np.repeat([1.0, -1.0], plan.n), np.append(y - epsilon, y + epsilon)
+        y, epsilon = problem.y[: splits.n].astype(np.float64), float(options["epsilon"])
+        caps = np.full((len(splits) + 1, 2), float(options["C"]))
+        rows, wanted = np.arange(splits.n), np.ones(len(splits), bool)
+        dual = (
+            np.tile(rows, 2),
+            np.repeat([1.0, -1.0], splits.n),
+            np.append(y - epsilon, y + epsilon),
+        )
         return _machine_values(job, rows, dual, caps, wanted)[:, None]
 
-    k, codes = len(problem.classes), guard.class_positions(problem, 2, MOST_CLASSES)[: plan.n]
-    counts = np.vstack([guard.class_counts(plan, codes, k), np.bincount(codes, minlength=k)])
+    k, codes = len(problem.classes), guard.class_positions(problem, 2, MOST_CLASSES)[: splits.n]
+    counts = np.vstack([guard.class_counts(splits, codes, k), np.bincount(codes, minlength=k)])
     wanted = np.asarray(counts[:-1].all(axis=1))  # a fit that lacks a class is refitted
     class_caps = _caps(options, problem.classes, counts)
     if not wanted.any():
-        return np.full((len(plan.scored.rows), k * (k - 1) // 2), np.nan)
+        return np.full((len(splits.scored.rows), k * (k - 1) // 2), np.nan)
     columns = []
     for pair in combinations(range(k), 2):
         rows = np.concatenate([np.flatnonzero(codes == code) for code in pair])
@@ -139,16 +153,16 @@ def _values(job: Job) -> np.ndarray:
 
 
 def _machine_values(
-    job: Job,
+    job: SvmJob,
     rows: np.ndarray,
     dual: tuple[np.ndarray, np.ndarray, np.ndarray],
     caps: np.ndarray,
     wanted: np.ndarray,
 ) -> np.ndarray:
-    """Run the plan for one machine, whose points are `rows`."""
-    plan, options, gamma = job.plan, job.options, job.gamma
+    """Run the fits for one machine, whose points are `rows`."""
+    splits, options, gamma = job.splits, job.options, job.gamma
     kind, tol, points = options["kernel"], float(options["tol"]), Points.of(job.X[rows])
-    point_of = np.full(plan.n, len(rows))
+    point_of = np.full(splits.n, len(rows))
     point_of[rows] = np.arange(len(rows))
     # Only the RBF kernel has an exact diagonal, so that rounding cannot turn a tied step.
     needs_pinning = kind != "rbf" or not job.same_path
@@ -157,15 +171,15 @@ def _machine_values(
     # One more fit, on all rows, drops and scores nothing.
     (dropped, dropped_starts), (scored, scored_starts) = (
         (np.require(sets.rows, np.intp, ["C", "W"]), np.append(sets.starts, len(sets.rows)))
-        for sets in (plan.dropped, plan.scored)
+        for sets in (splits.dropped, splits.scored)
     )
     values = np.full(len(scored), np.nan)
-    fits = Fits(job.X, dropped, dropped_starts, scored, scored_starts, gamma, caps, values)
-    shared = machine, fits, Cache.of(kernel, points, CACHE_BYTES), Work.of(machine, points)
+    fits = SvmFits(job.X, dropped, dropped_starts, scored, scored_starts, gamma, caps, values)
+    shared = machine, fits, KernelCache.of(kernel, points, CACHE_BYTES), SvmWork.of(machine, points)
 
     cold = wanted
     if kind in AGREEMENT and tol <= 1e-3 and len(rows) >= WARM_ROWS:
-        few = (plan.dropped.sizes <= WARM_DROPPED) & (plan.scored.sizes <= WARM_SCORED)
+        few = (splits.dropped.sizes <= WARM_DROPPED) & (splits.scored.sizes <= WARM_SCORED)
         warm = np.flatnonzero(wanted & few & (caps[:-1] == caps[-1]).all(axis=1))
         agreement = _agreement(job.problem, options)
         if len(warm) >= WARM_FITS and (start := starting_point(*shared, agreement)):
@@ -175,8 +189,8 @@ def _machine_values(
                 drifting_fits(warm, *shared, start, job.drift)
             # Near 0, the label could differ from scikit-learn's: such a fit is done again cold.
             sure = np.abs(values) >= (0 if job.problem.classes is None else DOUBT * agreement)
-            cold = wanted & fits_with(~sure, plan.scored)
-            values[cold[plan.scored.owners]] = np.nan
+            cold = wanted & fits_with(~sure, splits.scored)
+            values[cold[splits.scored.owners]] = np.nan
     # A cold fit needs its own table to the bit, which a drift does not give.
     if job.drift is None:
         cold_fits(np.flatnonzero(cold), *shared)
@@ -189,31 +203,31 @@ def _agreement(problem: Problem, options: dict[str, Any]) -> float:
 
 
 def _gammas(
-    options: dict[str, Any], X: np.ndarray, plan: Splits, drift: Drift | None = None
+    options: dict[str, Any], X: np.ndarray, splits: Splits, drift: Drift | None = None
 ) -> np.ndarray:
     """Gamma for each fit, then for all training rows."""
-    gamma, d, fits = options["gamma"], X.shape[1], len(plan) + 1
+    gamma, d, fits = options["gamma"], X.shape[1], len(splits) + 1
     if options["kernel"] == "linear":
         return np.ones(fits)
     if gamma != "scale":
         return np.full(fits, 1 / d if gamma == "auto" else float(gamma))
     with np.errstate(all="ignore"):
         if drift is not None:
-            means, variances = drift.moments(plan)
+            means, variances = drift.moments(splits)
             variance = np.append(variances.mean(axis=1) + means.var(axis=1), X.var())
         elif options["kernel"] == "poly":  # The last bit of its gamma settles tied steps.
             variance = np.array(
-                [*(X[plan.training_rows(i)].var() for i in range(len(plan))), X.var()]
+                [*(X[splits.training_rows(i)].var() for i in range(len(splits))), X.var()]
             )
         else:
-            variance = _variances(X, plan)
+            variance = _variances(X, splits)
         return np.where(variance != 0, 1 / (d * variance), 1.0)
 
 
-def _variances(X: np.ndarray, plan: Splits) -> np.ndarray:
+def _variances(X: np.ndarray, splits: Splits) -> np.ndarray:
     """The variance of all values in each fit's training rows, and last in all of them."""
-    owners, dropped, centred = plan.dropped.owners, plan.dropped.rows, X - X.mean()
-    entries = X.shape[1] * (plan.n - np.append(plan.dropped.sizes, 0))
+    owners, dropped, centred = splits.dropped.owners, splits.dropped.rows, X - X.mean()
+    entries = X.shape[1] * (splits.n - np.append(splits.dropped.sizes, 0))
     mean, square = (
         (sums.sum() - np.bincount(owners, sums[dropped], len(entries))) / entries
         for sums in (centred.sum(axis=1), (centred**2).sum(axis=1))
@@ -221,7 +235,7 @@ def _variances(X: np.ndarray, plan: Splits) -> np.ndarray:
     variance = square - mean**2
     # Subtraction loses digits where the dropped rows held most of the variance.
     for fit in np.flatnonzero(variance[:-1] * entries[:-1] < variance[-1] * entries[-1] / 8):
-        variance[fit] = X[plan.training_rows(int(fit))].var()
+        variance[fit] = X[splits.training_rows(int(fit))].var()
     return variance
 
 

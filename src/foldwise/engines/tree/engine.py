@@ -14,12 +14,13 @@ import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from foldwise.cv.problem import Problem
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits, scored_on
 from foldwise.engines import compiled, guard
-from foldwise.engines.guard import Answer, Outputs, Unserved, Wanted
-from foldwise.engines.tree.growth import grow
-from foldwise.engines.tree.splits import CRITERIA, SQUARED, Table
-from foldwise.engines.tree.state import Fits, Memory, Work
+from foldwise.engines.guard import Unserved, Wanted
+from foldwise.engines.tree.growth import SplitMemory, TreeFits, TreeWork, grow
+from foldwise.engines.tree.splits import CRITERIA, SQUARED, RankedTable
+from foldwise.metrics.losses import Response
 from foldwise.seeds import stream
 
 FREE = (
@@ -52,10 +53,10 @@ def read(estimator: Any) -> dict[str, Any]:
     return given
 
 
-def predict(problem: Problem, plan: Splits, options: dict[str, Any], wanted: Wanted) -> Answer:
+def predict(problem: Problem, splits: Splits, options: dict[str, Any], wanted: Wanted) -> Fits:
     X, classes = guard.finite_matrix(problem.X), problem.classes
-    guard.require_rows(plan)
-    if plan.n > MOST_ROWS:
+    guard.require_rows(splits)
+    if splits.n > MOST_ROWS:
         raise Unserved(f"its engine serves at most {MOST_ROWS:,} rows")
     if classes is None:
         y = problem.y.astype(float)
@@ -63,16 +64,19 @@ def predict(problem: Problem, plan: Splits, options: dict[str, Any], wanted: Wan
         y = guard.class_positions(problem, most=MOST_CLASSES)
     if max(-float(X.min()), float(X.max())) > 1e30 or np.abs(y).max() > 1e100:
         raise Unserved("its sums might overflow", "values of a smaller size")
-    outputs: Outputs = {}
+    outputs: dict[Response, np.ndarray] = {}
     if classes is None:
-        outputs["predict"] = _leaves(options, X, y, plan, 1)[:, 0]
+        outputs["predict"] = _leaves(options, X, y, splits, 1)[:, 0]
     elif "predict_proba" not in wanted:
-        outputs["predict"] = classes[_leaves(options, X, y, plan, 1)[:, 0].astype(np.intp)]
+        outputs["predict"] = classes[_leaves(options, X, y, splits, 1)[:, 0].astype(np.intp)]
     else:
         k = len(classes)
-        shares = _leaves(options, X, y, plan, k) if k > 1 else np.ones((len(plan.scored.rows), 1))
+        shares = (
+            _leaves(options, X, y, splits, k) if k > 1 else np.ones((len(splits.scored.rows), 1))
+        )
         outputs = {"predict": classes[shares.argmax(axis=1)], "predict_proba": shares}
-    return {name: outputs[name] for name in wanted}, np.zeros(len(plan), dtype=bool)
+    outputs = {name: outputs[name] for name in wanted}
+    return Fits(problem, splits, outputs, doubtful=np.zeros(len(splits), dtype=bool))
 
 
 @cache
@@ -84,7 +88,7 @@ def has_parity(criterion: str) -> bool:
     X[:n, 2:4] *= [1e-7, 4e-8]  # about the least gap that a split may pass through
     regression = CRITERIA[criterion] == SQUARED
     kind = DecisionTreeRegressor if regression else DecisionTreeClassifier
-    plan = scored_on(n, [[]], np.arange(len(X)))
+    splits = scored_on(n, [[]], np.arange(len(X)))
     weight = 0.0 if regression else 0.01
     for outcomes, limits in (
         (2, {}),
@@ -95,7 +99,9 @@ def has_parity(criterion: str) -> bool:
         y = rng.integers(outcomes, size=n) / (10 if regression else 1)
         model = kind(criterion=criterion, random_state=1, **limits).fit(X[:n], y)
         expected = model.predict(X)[:, None] if regression else model.predict_proba(X)
-        if not np.array_equal(_leaves(model.get_params(), X, y, plan, expected.shape[1]), expected):
+        if not np.array_equal(
+            _leaves(model.get_params(), X, y, splits, expected.shape[1]), expected
+        ):
             return False
     return True
 
@@ -108,18 +114,21 @@ def _least_gap() -> np.float32:
 
 
 def _leaves(
-    options: dict[str, Any], X: np.ndarray, y: np.ndarray, plan: Splits, columns: int
+    options: dict[str, Any], X: np.ndarray, y: np.ndarray, splits: Splits, columns: int
 ) -> np.ndarray:
-    """Grow the plan's trees on targets or class positions; see `grow` for what is returned."""
-    n, d, criterion = plan.n, X.shape[1], CRITERIA[options["criterion"]]
+    """Grow each fit's tree on targets or class positions; see `grow` for what is returned."""
+    n, d, criterion = splits.n, X.shape[1], CRITERIA[options["criterion"]]
     width = max(2, columns, 0 if criterion == SQUARED else int(y.max()) + 1)
-    memory, work = Memory.of(n, d, MEMORY_BYTES), Work.of(n, d, width, plan.scored.sizes.max())
-    out = np.empty((len(plan.scored.rows), columns))
-    grow(_table(X, y[:n], criterion), _fits(options, plan, d), memory, work, out)
+    memory, work = (
+        SplitMemory.of(n, d, MEMORY_BYTES),
+        TreeWork.of(n, d, width, splits.scored.sizes.max()),
+    )
+    out = np.empty((len(splits.scored.rows), columns))
+    grow(_table(X, y[:n], criterion), _fits(options, splits, d), memory, work, out)
     return out
 
 
-def _table(X: np.ndarray, y: np.ndarray, criterion: int) -> Table:
+def _table(X: np.ndarray, y: np.ndarray, criterion: int) -> RankedTable:
     values = np.array(X.T, np.float32, order="C")
     order, feature = values[:, : len(y)].argsort(axis=1), np.arange(len(values))[:, None]
     rising = values[feature, order]
@@ -129,16 +138,18 @@ def _table(X: np.ndarray, y: np.ndarray, criterion: int) -> Table:
     ranks[feature, order], levels[feature, steps] = steps, rising
     labels = np.zeros(len(y), np.uint32) if criterion == SQUARED else y.astype(np.uint32)
     n_levels = steps[:, -1].astype(np.int64) + 1
-    return Table(values, ranks, levels, n_levels, labels, y.astype(float), criterion, _least_gap())
+    return RankedTable(
+        values, ranks, levels, n_levels, labels, y.astype(float), criterion, _least_gap()
+    )
 
 
-def _fits(options: dict[str, Any], plan: Splits, d: int) -> Fits:
-    sizes = plan.n - plan.dropped.sizes
+def _fits(options: dict[str, Any], splits: Splits, d: int) -> TreeFits:
+    sizes = splits.n - splits.dropped.sizes
 
     def rows(limit: float) -> np.ndarray:
         """A number of rows, or a fraction of each fit's."""
         if isinstance(limit, Integral):
-            return np.full(len(sizes), min(int(limit), plan.n + 1))
+            return np.full(len(sizes), min(int(limit), splits.n + 1))
         return np.ceil(limit * sizes.astype(np.result_type(limit))).astype(np.int64)
 
     leaf, weight = rows(options["min_samples_leaf"]), float(options["min_weight_fraction_leaf"])
@@ -148,14 +159,14 @@ def _fits(options: dict[str, Any], plan: Splits, d: int) -> Fits:
         features = int(np.sqrt(d) if features == "sqrt" else np.log2(d))
     elif not isinstance(features, Integral):
         features = int(features * d)
-    return Fits(
-        np.require(plan.dropped.rows, np.uint32, ["C", "W"]),
-        np.require(plan.dropped.starts, np.int64, ["C", "W"]),
-        np.require(plan.scored.rows, np.uint32, ["C", "W"]),
-        np.require(plan.scored.starts, np.int64, ["C", "W"]),
+    return TreeFits(
+        np.require(splits.dropped.rows, np.uint32, ["C", "W"]),
+        np.require(splits.dropped.starts, np.int64, ["C", "W"]),
+        np.require(splits.scored.rows, np.uint32, ["C", "W"]),
+        np.require(splits.scored.starts, np.int64, ["C", "W"]),
         least_split=split,
         least_leaf=np.maximum(leaf, rows(weight)),
-        most_depth=min(int(options["max_depth"] or plan.n), plan.n),
+        most_depth=min(int(options["max_depth"] or splits.n), splits.n),
         most_features=min(max(1, int(features)), d),
         least_decrease=float(options["min_impurity_decrease"]),
         seed=_first_state(options["random_state"]),

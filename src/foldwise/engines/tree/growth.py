@@ -5,18 +5,97 @@ on a feature depends only on its rows, so it is remembered under a hash of them:
 the nodes that no recent fit had. Growth stops once every scored row has reached its leaf.
 """
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 
 from foldwise.engines.compiled import ZERO, borrow, entry, inlined, inner
-from foldwise.engines.tree.order import left_sum, partition, scan, sort_distinct, sort_tied
-from foldwise.engines.tree.splits import SQUARED, Table, impurity, survey
-from foldwise.engines.tree.state import Fits, Memory, Work
+from foldwise.engines.tree.splits import (
+    SQUARED,
+    Bins,
+    RankedTable,
+    impurity,
+    left_sum,
+    partition,
+    scan,
+    sort_distinct,
+    sort_tied,
+    survey,
+)
+from foldwise.seeds import stream
 
 _EPSILON = float(np.finfo(float).eps)
 
 
+# A waiting node: where its rows start and end, its first and last scored rows, its depth, its
+# number of known constant features, its hash and its impurity.
+_COUNTS = ("start", "end", "first", "last", "depth", "constants", "key")
+NODE = np.dtype([*((name, np.int64) for name in _COUNTS), ("impurity", float)], align=True)
+
+
+class TreeFits(NamedTuple):
+    """The splits' row sets, and the limits on growth; those in arrays are by fit."""
+
+    dropped: np.ndarray
+    dropped_starts: np.ndarray
+    scored: np.ndarray
+    scored_starts: np.ndarray
+    least_split: np.ndarray
+    least_leaf: np.ndarray
+    most_depth: int
+    most_features: int
+    least_decrease: float
+    seed: int
+
+
+class SplitMemory(NamedTuple):
+    """Surveys by slot and feature. A node's hash, the sum of its rows' tags, picks a slot."""
+
+    tags: np.ndarray
+    keys: np.ndarray
+    scores: np.ndarray
+    thresholds: np.ndarray
+    distinct: np.ndarray  # 0 until surveyed
+
+    @classmethod
+    def of(cls, n: int, d: int, most_bytes: int) -> "SplitMemory":
+        slots = 2 ** int(np.log2(max(1, min(8 * n, most_bytes // (20 * d)))))
+        keys, distinct = np.zeros(slots, np.int64), np.zeros((slots, d), np.int32)
+        return cls(_tags(n), keys, np.empty((slots, d)), np.empty((slots, d)), distinct)
+
+
+class TreeWork(NamedTuple):
+    """Work space."""
+
+    rows: np.ndarray
+    spare: np.ndarray
+    queries: np.ndarray  # positions in the splits' scored rows
+    features: np.ndarray  # rows: their order; the constant; the drawn; whose sort matters
+    nodes: np.ndarray
+    sums: np.ndarray  # by waiting node
+    pending: np.ndarray
+    bins: Bins
+
+    @classmethod
+    def of(cls, n: int, d: int, width: int, most_scored: int) -> "TreeWork":
+        """Room for n rows of d features, and `width` sums per node."""
+        return cls(
+            rows=np.empty(n, np.uint32),
+            spare=np.empty(n, np.uint32),
+            queries=np.empty(most_scored, np.uint64),
+            features=np.empty((4, d), np.int64),
+            nodes=np.empty(n + 2, NODE),
+            sums=np.empty((n + 2, width)),
+            pending=np.empty((64, 3), np.int64),
+            bins=Bins(np.zeros(n // 64 + 1, np.int64), np.zeros((n, width)), *np.empty((2, width))),
+        )
+
+
 @entry
-def grow(table: Table, fits: Fits, memory: Memory, work: Work, out: np.ndarray) -> None:
+def grow(
+    table: RankedTable, fits: TreeFits, memory: SplitMemory, work: TreeWork, out: np.ndarray
+) -> None:
     """Write each scored row's leaf: its mean, its class shares or, in one column, its class."""
     table, fits, memory, work, out = borrow((table, fits, memory, work, out))
     nodes, regression = work.nodes, table.criterion == SQUARED
@@ -59,7 +138,9 @@ def grow(table: Table, fits: Fits, memory: Memory, work: Work, out: np.ndarray) 
 
 
 @inner
-def _plant(table: Table, fits: Fits, fit: int, memory: Memory, work: Work) -> int:
+def _plant(
+    table: RankedTable, fits: TreeFits, fit: int, memory: SplitMemory, work: TreeWork
+) -> int:
     """Make the root of a fit's tree the one waiting node; return its number of rows."""
     kept, root, sums, n, key = work.spare, work.nodes[0], work.sums[0], 0, 0
     for row in range(len(kept)):
@@ -94,7 +175,7 @@ def _moments(targets: np.ndarray, rows: np.ndarray) -> tuple[float, float, float
 
 
 @inner
-def _recall(memory: Memory, key: int) -> int:
+def _recall(memory: SplitMemory, key: int) -> int:
     """The slot of a node, cleared if it held another."""
     slot = key & (len(memory.keys) - 1)
     if memory.keys[slot] != key:
@@ -106,7 +187,14 @@ def _recall(memory: Memory, key: int) -> int:
 
 @inlined
 def _draw(
-    table: Table, fits: Fits, fit: int, memory: Memory, slot: int, work: Work, top: int, state: int
+    table: RankedTable,
+    fits: TreeFits,
+    fit: int,
+    memory: SplitMemory,
+    slot: int,
+    work: TreeWork,
+    top: int,
+    state: int,
 ) -> tuple[int, int]:
     """Draw and survey a node's features; return the generator's state and the number surveyed.
 
@@ -146,13 +234,13 @@ def _draw(
 
 @inlined
 def _decide(
-    table: Table,
+    table: RankedTable,
     rows: np.ndarray,
     total: float,
     least_leaf: int,
-    memory: Memory,
+    memory: SplitMemory,
     slot: int,
-    work: Work,
+    work: TreeWork,
     drawn: int,
     floor: float,
 ) -> tuple[int, float]:
@@ -183,7 +271,13 @@ def _decide(
 
 @inner
 def _split(
-    table: Table, memory: Memory, work: Work, top: int, feature: int, cut: float, square: float
+    table: RankedTable,
+    memory: SplitMemory,
+    work: TreeWork,
+    top: int,
+    feature: int,
+    cut: float,
+    square: float,
 ) -> float:
     """Divide the top node's rows, describe its children, and return the fall in impurity.
 
@@ -224,7 +318,7 @@ def _split(
 
 @inner
 def _descend(
-    values: np.ndarray, threshold: float, scored: np.ndarray, work: Work, top: int
+    values: np.ndarray, threshold: float, scored: np.ndarray, work: TreeWork, top: int
 ) -> None:
     """Divide the top node's scored rows, and turn it into its right child."""
     node, left = work.nodes[top], work.nodes[top + 1]
@@ -255,3 +349,9 @@ def _answer(
         else:
             for k in range(len(sums)):
                 out[query, k] = sums[k] / size
+
+
+@lru_cache(maxsize=16)
+def _tags(n: int) -> np.ndarray:
+    """64 random bits per row, so two sets of rows have the same sum with probability 2⁻⁶⁴."""
+    return stream(0, "tree tags").integers(-(2**63), 2**63, n)

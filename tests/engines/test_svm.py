@@ -7,22 +7,21 @@ from hypothesis import strategies as st
 from refitting import (
     PLANS,
     TEST_ROWS,
-    add_an_option,
     agrees,
     asking,
     cases,
     features,
     for_all,
     make_plan,
+    refitted,
 )
 from scipy import sparse
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.svm import SVC, SVR
 
 import foldwise as fw
-from foldwise.cv import refit
 from foldwise.cv.splits import hold_out, join, leave_one_out, scored_on
-from foldwise.engines import primitive
+from foldwise.engines import dispatch
 from foldwise.engines.svm import engine as svm
 from foldwise.engines.svm import warm as svm_warm
 
@@ -100,12 +99,12 @@ def test_regressor_agrees_with_refitting(case, options):
     return agrees(SVR(**options), *case, "predict", tolerance(options))
 
 
-@pytest.mark.parametrize("plan", PLANS)
+@pytest.mark.parametrize("splits", PLANS)
 @pytest.mark.parametrize(("kind", "response"), TASKS)
-def test_every_plan_takes_the_fast_path(plan, kind, response):
+def test_every_plan_takes_the_fast_path(splits, kind, response):
     X, y = sample(18 + TEST_ROWS, classes=3)
-    plan = make_plan(plan, 18, np.random.default_rng(0))
-    assert agrees(kind(), X, y, plan, response, 2e-3) == "svm"
+    splits = make_plan(splits, 18, np.random.default_rng(0))
+    assert agrees(kind(), X, y, splits, response, 2e-3) == "svm"
 
 
 @pytest.mark.parametrize(
@@ -126,9 +125,9 @@ def test_every_plan_takes_the_fast_path(plan, kind, response):
 def test_cold_fits_stop_where_libsvm_stops(estimator):
     assert svm.follows_libsvm(estimator.kernel)
     X, y = sample(450)
-    plan = scored_on(150, [[], range(0, 150, 5), range(20)], np.arange(450))
+    splits = scored_on(150, [[], range(0, 150, 5), range(20)], np.arange(450))
     response = "decision_function" if isinstance(estimator, SVC) else "predict"
-    assert agrees(estimator, X, y, plan, response, 1e-9) == "svm"
+    assert agrees(estimator, X, y, splits, response, 1e-9) == "svm"
 
 
 @pytest.mark.parametrize(
@@ -146,13 +145,13 @@ def test_cold_fits_stop_where_libsvm_stops(estimator):
 def test_warm_fits_agree_within_the_tolerance(estimator, classes, flaws, cold_counts):
     n = 300 if classes == 2 else 480
     X, y = sample(n, 5, classes, flaws)
-    plan = hold_out(n, [*np.arange(26)[:, None], *combinations(range(3), 2)])
+    splits = hold_out(n, [*np.arange(26)[:, None], *combinations(range(3), 2)])
     response = "decision_function" if isinstance(estimator, SVC) else "predict"
     problem = asking(estimator, X, y, response)
-    values, _ = primitive.predict(problem, plan)
-    assert max(cold_counts) < len(plan) / 2
+    values = dispatch.evaluate(problem, splits).predictions
+    assert max(cold_counts) < len(splits) / 2
     atol = tolerance(estimator.get_params())
-    np.testing.assert_allclose(values, refit.predict(problem, plan), rtol=0, atol=atol)
+    np.testing.assert_allclose(values, refitted(problem, splits), rtol=0, atol=atol)
 
 
 @for_all(
@@ -162,21 +161,21 @@ def test_warm_fits_agree_within_the_tolerance(estimator, classes, flaws, cold_co
     engine="svm",
 )
 def test_warm_fits_survive_awkward_samples(case, options, kernel):
-    X, y, plan = case
+    X, y, splits = case
     options = tamed(options | {"kernel": kernel}, X)
     kind = SVR if y.dtype.kind == "f" else SVC
     svm.follows_libsvm()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(svm, "WARM_ROWS", 2)
         patch.setattr(svm, "WARM_FITS", 1)
-        return agrees(kind(**options), X, y, leave_one_out(plan.n), "predict", tolerance(options))
+        return agrees(kind(**options), X, y, leave_one_out(splits.n), "predict", tolerance(options))
 
 
 def test_a_warm_value_near_zero_is_computed_again_cold(monkeypatch, cold_counts):
     X, y = sample(300)
     monkeypatch.setitem(svm.AGREEMENT, "rbf", 0.3 / svm.DOUBT)
-    plan = hold_out(300, np.arange(40)[:, None])
-    values, _ = primitive.predict(asking(SVC(), X, y, "decision_function"), plan)
+    splits = hold_out(300, np.arange(40)[:, None])
+    values = dispatch.evaluate(asking(SVC(), X, y, "decision_function"), splits).predictions
     assert cold_counts == [(np.abs(values) < 0.3).sum()] != [0]
 
 
@@ -193,12 +192,12 @@ def test_titanic_agrees_with_scikit_learn(titanic):
 
 def test_a_small_cache_changes_nothing(monkeypatch):
     X, y = sample(300)
-    plan = join(hold_out(300, np.arange(25)[:, None]), hold_out(300, [range(50)]))
+    splits = join(hold_out(300, np.arange(25)[:, None]), hold_out(300, [range(50)]))
     problem = asking(SVC(), X, y, "decision_function")
-    expected, _ = primitive.predict(problem, plan)
+    expected = dispatch.evaluate(problem, splits).predictions
     monkeypatch.setattr(svm, "CACHE_BYTES", 1)
     monkeypatch.setattr(svm_warm, "SLOPE_BYTES", 3 * 4 * 300)
-    np.testing.assert_array_equal(primitive.predict(problem, plan)[0], expected)
+    np.testing.assert_array_equal(dispatch.evaluate(problem, splits).predictions, expected)
 
 
 def test_a_value_of_zero_is_left_to_scikit_learn():
@@ -259,18 +258,12 @@ def test_other_options_are_refitted(options, outcome):
     assert agrees(SVC(**options), *sample(12, classes=3), leave_one_out(12)) == outcome
 
 
-@pytest.mark.parametrize("kind", [SVC, SVR])
-def test_an_option_of_a_later_scikit_learn_is_refitted(kind, monkeypatch):
-    add_an_option(monkeypatch, kind)
-    assert agrees(kind(), *sample(8), leave_one_out(8)) == "refit"
-
-
 def test_other_data_are_refitted():
-    (X, y), plan = sample(8), leave_one_out(8)
-    assert agrees(SVC(), sparse.csr_matrix(X), y, plan) == "refit"
-    assert agrees(SVC(), X + 1e6, y, plan) == "refit"
-    assert agrees(SVC(), np.where(X > 1, np.nan, X), y, plan) == "error"
-    assert agrees(SVC(), X, y + 0.5, plan) == "error"
+    (X, y), splits = sample(8), leave_one_out(8)
+    assert agrees(SVC(), sparse.csr_matrix(X), y, splits) == "refit"
+    assert agrees(SVC(), X + 1e6, y, splits) == "refit"
+    assert agrees(SVC(), np.where(X > 1, np.nan, X), y, splits) == "error"
+    assert agrees(SVC(), X, y + 0.5, splits) == "error"
     assert agrees(SVC(), X, y, hold_out(8, [range(8)])) == "error"
 
 

@@ -2,15 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import strategies as st
-from refitting import PLANS, TEST_ROWS, add_an_option, agrees, cases, features, for_all, make_plan
+from refitting import PLANS, TEST_ROWS, agrees, cases, features, for_all, make_plan
 from scipy import sparse
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import foldwise as fw
 from foldwise.cv.splits import hold_out, leave_one_out
-from foldwise.engines.knn import engine as knn
-from foldwise.engines.knn import search
+from foldwise.engines import knn
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -58,8 +57,8 @@ def test_regressor_agrees_with_refitting(case, options):
 @pytest.mark.parametrize(("estimator", "response"), TASKS)
 def test_every_plan_takes_the_fast_path_in_spite_of_ties(kind, estimator, response):
     X, y = sample(20 + TEST_ROWS, 2, ["grid"])
-    plan = make_plan(kind, 20, np.random.default_rng(1))
-    assert agrees(estimator(3, leaf_size=3), X, y, plan, response) == "knn"
+    splits = make_plan(kind, 20, np.random.default_rng(1))
+    assert agrees(estimator(3, leaf_size=3), X, y, splits, response) == "knn"
 
 
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
@@ -79,12 +78,12 @@ def test_titanic_leave_one_out_takes_the_fast_path(titanic):
 def test_a_fold_that_holds_all_near_rows_and_lists_made_in_parts(monkeypatch):
     monkeypatch.setattr(knn, "MOST_LISTED", 200)
     X, y = sample(1000, 1)
-    plan = hold_out(1000, np.split(np.argsort(X[:, 0]), [20, 50, 300])[:3])
-    assert agrees(KNeighborsRegressor(1), X, y, plan) == "knn"
+    splits = hold_out(1000, np.split(np.argsort(X[:, 0]), [20, 50, 300])[:3])
+    assert agrees(KNeighborsRegressor(1), X, y, splits) == "knn"
 
 
 def test_large_samples_use_scikit_learns_search(monkeypatch):
-    monkeypatch.setattr(search, "MOST_ROWS_SCANNED", 10)
+    monkeypatch.setattr(knn, "MOST_ROWS_SCANNED", 10)
     assert agrees(KNeighborsRegressor(), *sample(flaws=["grid"]), leave_one_out(16)) == "knn"
 
 
@@ -112,12 +111,6 @@ class Contrary(KNeighborsClassifier):
 )
 def test_other_options_are_refitted_or_refused(estimator, method):
     assert agrees(estimator, *sample(8), leave_one_out(8)) == method
-
-
-@pytest.mark.parametrize("kind", [KNeighborsClassifier, KNeighborsRegressor])
-def test_an_option_from_a_later_scikit_learn_is_refitted(monkeypatch, kind):
-    add_an_option(monkeypatch, kind)
-    assert agrees(kind(), *sample(), leave_one_out(16)) == "refit"
 
 
 @pytest.mark.parametrize(

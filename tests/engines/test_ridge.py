@@ -6,7 +6,6 @@ from refitting import (
     IS_RECENT,
     PLANS,
     TEST_ROWS,
-    add_an_option,
     agrees,
     cases,
     features,
@@ -92,8 +91,8 @@ def test_linear_regression_agrees_with_refitting(case, intercept, tol, scaler):
 )
 def test_every_plan_takes_the_fast_path(kind, scaler, estimator, p):
     X, y = sample(18 + TEST_ROWS, p)
-    plan = make_plan(kind, 18, np.random.default_rng(1))
-    assert agrees(behind(scaler, estimator), X, y, plan) == "ridge"
+    splits = make_plan(kind, 18, np.random.default_rng(1))
+    assert agrees(behind(scaler, estimator), X, y, splits) == "ridge"
 
 
 @pytest.mark.parametrize("scaler", [None, StandardScaler()])
@@ -150,13 +149,6 @@ def test_what_the_engine_does_not_implement_is_refitted(estimator):
     assert agrees(estimator, *sample(8), leave_one_out(8)) == "refit"
 
 
-@pytest.mark.parametrize("kind", [Ridge, RidgeClassifier, LinearRegression, StandardScaler])
-def test_an_option_from_a_later_scikit_learn_is_refitted(monkeypatch, kind):
-    add_an_option(monkeypatch, kind)
-    estimator = make_pipeline(kind(), Ridge()) if kind is StandardScaler else kind()
-    assert agrees(estimator, *sample(), leave_one_out(16)) == "refit"
-
-
 @pytest.mark.parametrize(
     ("convert", "method"),
     [
@@ -177,8 +169,8 @@ def test_an_option_from_a_later_scikit_learn_is_refitted(monkeypatch, kind):
 @pytest.mark.parametrize("estimator", [Ridge(), RidgeClassifier(), LinearRegression()])
 def test_forms_of_input(convert, method, estimator):
     X, y = sample()
-    plan = make_plan("folds", 16, np.random.default_rng(0))
-    assert agrees(estimator, convert(X), y, plan) == method
+    splits = make_plan("folds", 16, np.random.default_rng(0))
+    assert agrees(estimator, convert(X), y, splits) == method
 
 
 @pytest.mark.parametrize(
@@ -210,8 +202,8 @@ def test_a_fold_that_loses_two_directions_at_once():
             [0, 2, 1, -1, 1],
         ]
     )
-    plan = hold_out(6, [[0, 1, 5], [2, 3, 4], [0], [4], [0], [4]])
-    assert agrees(LinearRegression(), X / 10, np.arange(6.0) ** 2, plan) == COLLINEAR
+    splits = hold_out(6, [[0, 1, 5], [2, 3, 4], [0], [4], [0], [4]])
+    assert agrees(LinearRegression(), X / 10, np.arange(6.0) ** 2, splits) == COLLINEAR
 
 
 def test_a_thin_direction_far_from_zero_is_refitted():

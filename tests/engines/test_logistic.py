@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import strategies as st
-from refitting import PLANS, TEST_ROWS, add_an_option, agrees, cases, features, for_all, make_plan
+from refitting import PLANS, TEST_ROWS, agrees, cases, features, for_all, make_plan
 from sklearn.linear_model import LogisticRegression
 
 from foldwise.cv.splits import hold_out
@@ -31,10 +31,10 @@ def test_agrees_with_refitting(case, C, intercept, response):
 
 @pytest.mark.parametrize("kind", PLANS)
 def test_every_plan_takes_the_fast_path(kind):
-    plan = make_plan(kind, 18, np.random.default_rng(1))
+    splits = make_plan(kind, 18, np.random.default_rng(1))
     estimator = LogisticRegression(warm_start=True, intercept_scaling=9, **TIGHT)
     X, y = sample(18 + TEST_ROWS)
-    assert agrees(estimator, X, y, plan, "predict_proba", tolerance=1e-7) == "logistic"
+    assert agrees(estimator, X, y, splits, "predict_proba", tolerance=1e-7) == "logistic"
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,3 @@ def test_three_classes_are_refitted():
 
 def test_a_fit_left_with_one_class_fails_as_refitting_does():
     assert agrees(LogisticRegression(**TIGHT), sample()[0], np.arange(18) < 2, THIRDS) == "error"
-
-
-def test_an_option_from_a_later_scikit_learn_is_refitted(monkeypatch):
-    add_an_option(monkeypatch, LogisticRegression)
-    assert agrees(LogisticRegression(**TIGHT), *sample(), THIRDS) == "refit"

@@ -4,14 +4,14 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldwise.engines.knn import neighbours
+from foldwise.engines import knn
 
 
 @given(st.integers(1, 300), st.integers(1, 40), st.sampled_from([2, 1000]))
 def test_keep_smallest_equals_sorting(n, depth, levels):
     table = np.random.default_rng(n).integers(levels, size=(3, n)).astype(float)
     values, columns = np.empty((3, min(n, depth))), np.empty((3, min(n, depth)), np.intp)
-    neighbours.keep_smallest(table, values, columns)
+    knn.keep_smallest(table, values, columns)
     np.testing.assert_array_equal(values, np.sort(table)[:, :depth])
     np.testing.assert_array_equal(np.take_along_axis(table, columns, 1), values)
     assert all(len(set(row)) == len(row) for row in columns)
@@ -25,5 +25,5 @@ def test_a_vote_is_decided_exactly_when_every_choice_among_ties_gives_one_winner
         choices = combinations(labels[sure:], k - sure)
         winners = {np.bincount([*labels[:sure], *choice]).argmax() for choice in choices}
         winner, scratch = np.bincount(labels[:k]).argmax(), np.empty((2, 3))
-        decided = neighbours._decided(labels.astype(float), sure, k, winner, *scratch)
+        decided = knn._decided(labels.astype(float), sure, k, winner, *scratch)
         assert decided == (len(winners) == 1)

@@ -10,7 +10,7 @@ from sklearn.model_selection import LeaveOneOut, ShuffleSplit, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 
 import foldwise as fw
-from foldwise.cv import executor
+from foldwise.cv import refit
 from foldwise.cv.folds import plan_for
 from foldwise.cv.problem import check_inputs
 
@@ -29,8 +29,8 @@ class Bootstrap:
 )
 @pytest.mark.parametrize("cv", [ShuffleSplit(3), TimeSeriesSplit(3), Bootstrap()])
 def test_shuffled_training_rows_are_served_and_repeated_ones_refitted(estimator, engine, cv):
-    plan = plan_for(check_inputs(estimator, X, y), cv, None, 0)
-    assert agrees(estimator, X, y, plan) == ("refit" if isinstance(cv, Bootstrap) else engine)
+    splits = plan_for(check_inputs(estimator, X, y), cv, None, 0)
+    assert agrees(estimator, X, y, splits) == ("refit" if isinstance(cv, Bootstrap) else engine)
 
 
 def test_the_leave_one_out_splitter_is_not_asked_for_its_training_rows(monkeypatch):
@@ -60,7 +60,7 @@ def test_progress_shows_on_a_terminal_only(monkeypatch, terminal, progress):
 
     stream = Stream()
     monkeypatch.setattr("sys.stderr", stream)
-    monkeypatch.setattr(executor, "PATIENCE", 0)
+    monkeypatch.setattr(refit, "PATIENCE", 0)
     fw.risk_interval(DummyRegressor(), X, y, k=4, progress=progress)
     shown = stream.getvalue()
     assert bool(re.search(r"0/10 .* left", shown)) == (terminal if progress is None else progress)

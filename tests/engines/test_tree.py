@@ -6,7 +6,6 @@ from refitting import (
     IS_RECENT,
     PLANS,
     TEST_ROWS,
-    add_an_option,
     agrees,
     cases,
     features,
@@ -55,8 +54,8 @@ METHOD = {DecisionTreeClassifier: "tree", DecisionTreeRegressor: "tree" if IS_RE
 SIZES = (2, 3, 6, 12, 24, 40)
 
 
-def identical(estimator, X, y, plan, response="predict"):
-    return agrees(estimator, X, y, plan, response, tolerance=0)
+def identical(estimator, X, y, splits, response="predict"):
+    return agrees(estimator, X, y, splits, response, tolerance=0)
 
 
 def sample(n=16, p=3, flaws=(), classes=2):
@@ -94,16 +93,16 @@ def test_classifier_is_identical_to_refitting(case, options, response):
     examples=80,
 )
 def test_regressor_is_identical_to_refitting(case, options, reshape):
-    X, y, plan = case
-    return identical(DecisionTreeRegressor(**options), X, reshape(y), plan)
+    X, y, splits = case
+    return identical(DecisionTreeRegressor(**options), X, reshape(y), splits)
 
 
-@pytest.mark.parametrize("plan", PLANS)
+@pytest.mark.parametrize("splits", PLANS)
 @pytest.mark.parametrize(("kind", "response"), TASKS)
-def test_every_plan_takes_the_fast_path(plan, kind, response):
+def test_every_plan_takes_the_fast_path(splits, kind, response):
     X, y = sample(18 + TEST_ROWS, flaws=["grid"], classes=3)
-    plan = make_plan(plan, 18, np.random.default_rng(0))
-    assert identical(kind(), X, y, plan, response) == METHOD[kind]
+    splits = make_plan(splits, 18, np.random.default_rng(0))
+    assert identical(kind(), X, y, splits, response) == METHOD[kind]
 
 
 @pytest.mark.parametrize(("kind", "response"), TASKS[1:])
@@ -111,8 +110,8 @@ def test_every_plan_takes_the_fast_path(plan, kind, response):
 def test_deep_trees_are_identical_on_test_rows(kind, response, flaws):
     X, y = sample(900, 5, flaws, classes=3)
     y = y / 10 if kind is DecisionTreeRegressor else y
-    plan = scored_on(400, [[], *np.arange(6)[:, None], range(40)], np.arange(900))
-    assert identical(kind(), X, y, plan, response) == METHOD[kind]
+    splits = scored_on(400, [[], *np.arange(6)[:, None], range(40)], np.arange(900))
+    assert identical(kind(), X, y, splits, response) == METHOD[kind]
 
 
 def test_titanic_is_identical_to_scikit_learn(titanic):
@@ -120,24 +119,26 @@ def test_titanic_is_identical_to_scikit_learn(titanic):
     model, folds = DecisionTreeClassifier(random_state=3), KFold(10, shuffle=True, random_state=0)
     expected = cross_val_predict(model, X, y, cv=folds)
     np.testing.assert_array_equal(fw.cross_val_predict(model, X, y, cv=folds), expected)
-    plan = hold_out(len(y), np.arange(0, len(y), 9)[:, None])
-    assert identical(model, X, y, plan, "predict_proba") == "tree"
+    splits = hold_out(len(y), np.arange(0, len(y), 9)[:, None])
+    assert identical(model, X, y, splits, "predict_proba") == "tree"
     regressor = DecisionTreeRegressor()
-    assert identical(regressor, X[:, 2:], X[:, 1], plan) == METHOD[DecisionTreeRegressor]
+    assert identical(regressor, X[:, 2:], X[:, 1], splits) == METHOD[DecisionTreeRegressor]
 
 
 def test_an_order_that_defeats_quicksort():
     """Rising then falling values drive the sort into its heapsort, with ties to place."""
     x = np.concatenate([np.arange(300), np.arange(300)[::-1]]) // 2
     X, y = np.column_stack([x, -x]), np.random.default_rng(0).standard_normal(600)
-    plan = scored_on(600, [[], [5], range(50)], np.arange(600))
-    assert identical(DecisionTreeRegressor(), X, y, plan) == METHOD[DecisionTreeRegressor]
+    splits = scored_on(600, [[], [5], range(50)], np.arange(600))
+    assert identical(DecisionTreeRegressor(), X, y, splits) == METHOD[DecisionTreeRegressor]
 
 
 def test_values_too_close_to_split():
     X = np.array([[0.0], [5e-8], [1e-7], [3e-7], [0.5], [0.5 + 1.2e-7], [0.5 + 3e-7]])
-    plan = scored_on(7, [[], *np.arange(7)[:, None]], np.arange(7))
-    assert identical(DecisionTreeClassifier(), X, np.arange(7) % 2, plan, "predict_proba") == "tree"
+    splits = scored_on(7, [[], *np.arange(7)[:, None]], np.arange(7))
+    assert (
+        identical(DecisionTreeClassifier(), X, np.arange(7) % 2, splits, "predict_proba") == "tree"
+    )
 
 
 def test_a_small_memory_changes_nothing(monkeypatch):
@@ -162,20 +163,14 @@ def test_other_options_are_refitted(kind, options):
     assert identical(kind(**options), *sample(), leave_one_out(16)) == "refit"
 
 
-@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
-def test_an_option_of_a_later_scikit_learn_is_refitted(kind, monkeypatch):
-    add_an_option(monkeypatch, kind)
-    assert identical(kind(), *sample(8), leave_one_out(8)) == "refit"
-
-
 def test_other_data_are_refitted():
-    (X, y), plan, model = sample(8), leave_one_out(8), DecisionTreeClassifier()
-    assert identical(model, sparse.csr_matrix(X), y, plan) == "refit"
-    assert identical(model, np.where(X > 1, np.nan, X), y, plan) == "refit"
-    assert identical(model, X * 1e60, y, plan) == "error"
-    assert identical(model, X, y + 0.5, plan) == "error"
+    (X, y), splits, model = sample(8), leave_one_out(8), DecisionTreeClassifier()
+    assert identical(model, sparse.csr_matrix(X), y, splits) == "refit"
+    assert identical(model, np.where(X > 1, np.nan, X), y, splits) == "refit"
+    assert identical(model, X * 1e60, y, splits) == "error"
+    assert identical(model, X, y + 0.5, splits) == "error"
     assert identical(model, X, y, hold_out(8, [range(8)])) == "error"
-    assert identical(DecisionTreeClassifier(max_depth=0), X, y, plan) == "error"
+    assert identical(DecisionTreeClassifier(max_depth=0), X, y, splits) == "error"
 
 
 @pytest.mark.parametrize(

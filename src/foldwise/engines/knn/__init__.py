@@ -1,1 +1,0 @@
-"""Nearest neighbours: every fit from one search."""
