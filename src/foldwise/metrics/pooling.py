@@ -22,7 +22,7 @@ SIGNIFICANT = 3.0
 """The gap between the real splits and shuffled ones, in deviations between the shuffles."""
 
 
-class Splits(NamedTuple):
+class SplitOutputs(NamedTuple):
     """Held-out predictions, each with the number of the split, and of the group, that it is in."""
 
     y: np.ndarray
@@ -42,8 +42,8 @@ class Splits(NamedTuple):
                     values[i] = score.value(y, self.predictions[rows], weights)
         return values
 
-    def shuffled(self, by_class: bool, rng: np.random.Generator) -> "Splits":
-        """Splits of the same make-up that mix the fits: whole groups move, or rows of a class."""
+    def shuffled(self, by_class: bool, rng: np.random.Generator) -> "SplitOutputs":
+        """SplitOutputs of the same make-up that mix the fits: whole groups move, or rows of a class."""
         if self.groups is None:
             strata = np.unique(self.y, return_inverse=True)[1] * by_class
             split = np.empty_like(self.split)
@@ -54,7 +54,7 @@ class Splits(NamedTuple):
         return self._replace(split=rng.permutation(units[1])[numbers.ravel()])
 
 
-def check_pooling(score: Score, splits: Splits) -> tuple[bool, list[Diagnostic]]:
+def check_pooling(score: Score, splits: SplitOutputs) -> tuple[bool, list[Diagnostic]]:
     """Whether these outputs may be pooled for a score that does not declare it, and any doubt.
 
     A pooled score may differ from the mean over the splits just because splits are small. Shuffled
@@ -94,7 +94,7 @@ def check_pooling(score: Score, splits: Splits) -> tuple[bool, list[Diagnostic]]
     return True, [Diagnostic("fold_mean_differs", sentence)]
 
 
-def mean_over_splits(score: Score, splits: Splits) -> tuple[float, list[Diagnostic]]:
+def mean_over_splits(score: Score, splits: SplitOutputs) -> tuple[float, list[Diagnostic]]:
     """The mean of the splits' own scores, as scikit-learn gives it."""
     values = splits.scores(score)
     undefined = int(np.isnan(values).sum())
@@ -128,7 +128,10 @@ class FoldMean(Score):
         fold, weights = held_out.fold, held_out.user_weights
         columns = held_out.predictions.swapaxes(0, 1)
         values = np.transpose(
-            [Splits(held_out.y, column, weights, fold).scores(self.inner) for column in columns]
+            [
+                SplitOutputs(held_out.y, column, weights, fold).scores(self.inner)
+                for column in columns
+            ]
         )
         if np.isnan(values).any():
             raise ValueError(

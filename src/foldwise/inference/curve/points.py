@@ -13,7 +13,7 @@ from foldwise.cv.problem import Problem
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines.primitive import predict_alike
 from foldwise.metrics.losses import Response
-from foldwise.metrics.pooling import Splits
+from foldwise.metrics.pooling import SplitOutputs
 from foldwise.metrics.score import Score
 from foldwise.seeds import stream
 
@@ -39,7 +39,7 @@ class Point:
         outputs, rows = self.held_out, self.training_rows
         values = replace(outputs, outputs=self.training).at_threshold(score.threshold)
         weights = np.ones(len(outputs.y)) if outputs.weights is None else outputs.weights
-        splits = Splits(
+        splits = SplitOutputs(
             outputs.y[rows.rows], values.output(score.response), weights[rows.rows], rows.owners
         )
         return np.array([score.reported(score.best - value) for value in splits.scores(score)])

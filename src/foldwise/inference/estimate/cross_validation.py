@@ -22,7 +22,7 @@ from foldwise.engines import primitive
 from foldwise.metrics.general import GeneralScore
 from foldwise.metrics.losses import Loss, Response, RowLoss
 from foldwise.metrics.means import MeanLoss
-from foldwise.metrics.pooling import Splits, check_pooling, mean_over_splits
+from foldwise.metrics.pooling import SplitOutputs, check_pooling, mean_over_splits
 from foldwise.metrics.score import HeldOut, Score
 from foldwise.metrics.scoring import one_or_several
 
@@ -189,7 +189,7 @@ def cross_validate(
         predictions = fits.outputs[score.needs]
         if score.threshold is not None and problem.classes is not None:
             predictions = score.threshold.labels(predictions, problem.classes)
-        splits = Splits(problem.y[rows], predictions, weights, plan.scored.owners, units)
+        splits = SplitOutputs(problem.y[rows], predictions, weights, plan.scored.owners, units)
         value, losses, doubts = _value(score, splits)
         if times is not None:
             doubts += unsaid(_over_time(score, splits, times[rows]), found)
@@ -208,7 +208,7 @@ def cross_validate(
     return one_or_several(results, scoring)
 
 
-def _value(score: Score, splits: Splits) -> tuple[float, np.ndarray | None, list[Diagnostic]]:
+def _value(score: Score, splits: SplitOutputs) -> tuple[float, np.ndarray | None, list[Diagnostic]]:
     """The score, each entry's loss if it is a mean of losses, and what must be said beside it."""
     y, predictions, weights, *_ = splits
     if isinstance(score, MeanLoss):
@@ -237,7 +237,7 @@ def _value(score: Score, splits: Splits) -> tuple[float, np.ndarray | None, list
     )
 
 
-def _over_time(score: Score, splits: Splits, times: np.ndarray) -> list[Diagnostic]:
+def _over_time(score: Score, splits: SplitOutputs, times: np.ndarray) -> list[Diagnostic]:
     """The checks of `risk_interval`, on each row's loss or influence on the score."""
     y, predictions, weights, split, groups = splits
     if score.classes is None and not isinstance(score, MeanLoss):

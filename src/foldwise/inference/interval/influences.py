@@ -17,7 +17,7 @@ from foldwise.display.wording import Label
 from foldwise.metrics.calibration import Calibration
 from foldwise.metrics.general import GeneralScore
 from foldwise.metrics.means import MeanLoss
-from foldwise.metrics.pooling import FoldMean, Splits, check_pooling
+from foldwise.metrics.pooling import FoldMean, SplitOutputs, check_pooling
 from foldwise.metrics.score import HeldOut, Linearised, Score, own_entries
 
 UNSEEN_COST = 0.5
@@ -189,7 +189,7 @@ def _may_pool(outputs: Outputs, score: Score) -> tuple[bool, list[Diagnostic]]:
         return score.ranks or score.pooled is not False or design.is_test_set, []
     run = outputs.at_threshold(score.threshold).held_out(score.response)[0]
     groups = None if design.groups is None else design.groups[design.rows]
-    return check_pooling(score, Splits(run.y, run.own, run.user_weights, run.fold, groups))
+    return check_pooling(score, SplitOutputs(run.y, run.own, run.user_weights, run.fold, groups))
 
 
 def _linearised(outputs: Outputs, score: Score, doubts: list[Diagnostic]) -> Influences:
