@@ -1,7 +1,9 @@
 """Seeds for whatever a user left unseeded, so that results repeat and members still differ."""
 
 import copy
+import inspect
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from sklearn.base import clone
@@ -29,6 +31,8 @@ def pinned(estimator: Any, seed: int) -> Any:
         elif hasattr(value, "split") and getattr(value, "random_state", seed) is None:
             seeds[name] = copy.copy(value)
             seeds[name].random_state = seed
+        elif own == "score_func":
+            seeds[name] = _with_seed(value, seed)
         elif own in ("param_grid", "param_distributions"):
             seeds[name] = _with_pinned_choices(value, seed)
     return model.set_params(**seeds)
@@ -49,10 +53,25 @@ def is_copied(model: Any, params: dict[str, Any], path: str) -> bool:
     return False
 
 
+def _with_seed(score_func: Any, seed: int) -> Any:
+    """A feature selector's score, such as `mutual_info_classif`, with its unset seed filled in."""
+    if not (inspect.isfunction(score_func) or isinstance(score_func, partial)):
+        return score_func
+    random_state = inspect.signature(score_func).parameters.get("random_state")
+    if random_state is None or random_state.default is not None:
+        return score_func
+    return partial(score_func, random_state=seed)
+
+
 def _with_pinned_choices(grid: Any, seed: int) -> Any:
     """A search's grid, with every estimator among its choices seeded."""
     if isinstance(grid, Mapping):
-        return {name: _with_pinned_choices(choices, seed) for name, choices in grid.items()}
+        return {
+            name: [_with_seed(choice, seed) for choice in choices]
+            if name.endswith("score_func")
+            else _with_pinned_choices(choices, seed)
+            for name, choices in grid.items()
+        }
     if isinstance(grid, list | tuple):
         return type(grid)(_with_pinned_choices(choice, seed) for choice in grid)
     return (
