@@ -30,6 +30,8 @@ Split = tuple[np.ndarray, np.ndarray]
 """Training rows and tested rows. Dask keeps a tuple with its task, whereas it would park a bare
 array on one worker, and lose it with that worker."""
 
+ByMethod = dict[Response, np.ndarray]
+
 RESTARTS = 3
 PATIENCE = 2.0
 """The seconds before a bar or a message shows, so that quick work prints nothing."""
@@ -114,7 +116,7 @@ class Fits:
 
     problem: Problem
     splits: Splits
-    outputs: dict[Response, np.ndarray]
+    outputs: ByMethod
     doubtful: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=bool))
     method: str = "refit"
     why_refitted: str | None = None

@@ -8,9 +8,8 @@ from scipy import sparse
 from scipy.special import softmax
 
 from foldwise.cv.problem import Problem
-from foldwise.cv.refit import Fits
+from foldwise.cv.refit import ByMethod, Fits
 from foldwise.cv.splits import RowSets, Splits
-from foldwise.engines.guard import Wanted
 from foldwise.metrics.losses import Response
 
 # The most numbers in one working array, unless a single fit needs more.
@@ -181,7 +180,7 @@ def from_scores(
     splits: Splits,
     scores: np.ndarray,
     errors: np.ndarray,
-    wanted: Wanted,
+    wanted: Sequence[Response],
     doubtful: np.ndarray,
 ) -> Fits:
     """What a classifier returns, from each class's log-probability up to a constant.
@@ -192,7 +191,7 @@ def from_scores(
     errors = errors + errors[entries, winners, None]
     leads = scores[entries, winners, None] - scores - errors
     leads[entries, winners] = np.inf
-    outputs: dict[Response, np.ndarray] = {}
+    outputs: ByMethod = {}
     sure = np.isfinite(scores)
     if "predict" in wanted:
         outputs["predict"] = np.asarray(problem.classes)[winners]

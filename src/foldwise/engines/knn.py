@@ -13,13 +13,12 @@ from sklearn import config_context
 from sklearn.neighbors import KDTree, NearestNeighbors
 
 from foldwise.cv.problem import Problem
-from foldwise.cv.refit import Fits, with_progress
+from foldwise.cv.refit import ByMethod, Fits, with_progress
 from foldwise.cv.splits import Splits
 from foldwise.engines import compiled, guard
 from foldwise.engines.batches import Drift, fits_with
 from foldwise.engines.compiled import inlined, inner
 from foldwise.engines.guard import Unserved, Wanted
-from foldwise.metrics.losses import Response
 
 FREE = {"n_neighbors", "algorithm", "leaf_size", "p", "metric", "metric_params", "n_jobs"}
 METRICS = {
@@ -51,7 +50,7 @@ SMALLEST_LEAD = 1e-7
 
 
 @dataclass(frozen=True)
-class NeighbourOptions:
+class Search:
     """The estimator's options that decide who the neighbours are."""
 
     k: int
@@ -65,9 +64,7 @@ class NeighbourOptions:
 class Finder:
     """Lists by row. `queries` holds, for each scored entry, the number of its list."""
 
-    def __init__(
-        self, X: np.ndarray, splits: Splits, search: NeighbourOptions, rounding: float
-    ) -> None:
+    def __init__(self, X: np.ndarray, splits: Splits, search: Search, rounding: float) -> None:
         self.X, self.splits, self.search, self.rounding = X, splits, search, rounding
         self.queries, self.algorithm = splits.scored.rows, search.algorithm
         self.is_plain = search.metric == "euclidean" and not search.weighted
@@ -97,7 +94,7 @@ class DriftingFinder(Finder):
     """
 
     def __init__(
-        self, X: np.ndarray, splits: Splits, search: NeighbourOptions, rounding: float, drift: Drift
+        self, X: np.ndarray, splits: Splits, search: Search, rounding: float, drift: Drift
     ) -> None:
         super().__init__(X, splits, search, rounding)
         if not self.is_plain:
@@ -119,7 +116,7 @@ class DriftingFinder(Finder):
         return nearest, squares + norms[:, None], 1 + norms + moved
 
 
-def read(estimator: Any) -> NeighbourOptions:
+def read(estimator: Any) -> Search:
     compiled.require_compiler()
     given = guard.options(estimator, FREE, weights=["uniform", "distance", None])
     metric = METRICS.get(given["p"] if given["metric"] == "minkowski" else given["metric"])
@@ -128,17 +125,11 @@ def read(estimator: Any) -> NeighbourOptions:
     if given["n_neighbors"] is None or given["n_jobs"] == 0:
         raise Unserved("it has an invalid option")
     k, weighted = int(given["n_neighbors"]), given["weights"] == "distance"
-    return NeighbourOptions(
-        k, metric, given["algorithm"], given["leaf_size"], weighted, given["n_jobs"]
-    )
+    return Search(k, metric, given["algorithm"], given["leaf_size"], weighted, given["n_jobs"])
 
 
 def predict(
-    problem: Problem,
-    splits: Splits,
-    search: NeighbourOptions,
-    wanted: Wanted,
-    drift: Drift | None = None,
+    problem: Problem, splits: Splits, search: Search, wanted: Wanted, drift: Drift | None = None
 ) -> Fits:
     X, classes = guard.finite_matrix(problem.X), problem.classes
     guard.require_rows(splits, search.k)
@@ -177,7 +168,7 @@ def predict(
     if mode == LABEL:
         labels = classes.take(output[:, 0].astype(np.intp))
         return Fits(problem, splits, {"predict": labels}, doubtful=refitted)
-    outputs: dict[Response, np.ndarray] = {"predict_proba": output}
+    outputs: ByMethod = {"predict_proba": output}
     if "predict" in wanted:
         outputs["predict"] = classes.take(output.argmax(axis=1))
         if search.weighted:
@@ -217,7 +208,7 @@ def _vote(
     return output, status != SETTLED
 
 
-def _ask_tree(training: np.ndarray, queries: np.ndarray, search: NeighbourOptions) -> np.ndarray:
+def _ask_tree(training: np.ndarray, queries: np.ndarray, search: Search) -> np.ndarray:
     with config_context(assume_finite=True):
         tree = KDTree(training, search.leaf_size, metric=search.metric)
         return tree.query(queries, search.k, return_distance=False)
@@ -232,7 +223,7 @@ def _tally(targets: np.ndarray, n_classes: int, mode: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=4096)
-def algorithm_for(search: NeighbourOptions, n_rows: int, n_columns: int) -> str:
+def algorithm_for(search: Search, n_rows: int, n_columns: int) -> str:
     """The search that scikit-learn runs on a sample of this shape."""
     if search.algorithm != "auto":
         return search.algorithm

@@ -42,7 +42,8 @@ def predict(problem: Problem, splits: Splits, options: dict[str, Any], wanted: W
         scores, errors = np.transpose(by_class, (1, 2, 0))
         if options.get("fit_prior", True):
             scores = scores + np.log(counts)[splits.scored.owners]
-        return from_scores(problem, splits, scores, errors + 1e-12, wanted, ~counts.all(axis=1))
+        lacks_class = np.asarray(~counts.all(axis=1))
+        return from_scores(problem, splits, scores, errors + 1e-12, wanted, lacks_class)
 
     with np.errstate(all="ignore"):
         return in_batches(batch, splits, max(X.shape[1], n_classes))

@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from foldwise.cv.problem import Problem
-from foldwise.cv.refit import Fits, with_progress
+from foldwise.cv.refit import ByMethod, Fits, with_progress
 from foldwise.cv.splits import Splits, join, scored_on
 from foldwise.engines import costs, guard
 from foldwise.engines.batches import Drift, some_fits
 from foldwise.engines.guard import BoundEngine, Unserved
-from foldwise.metrics.losses import Response
 
 
 def predict(
@@ -84,7 +83,7 @@ class _Gathering:
 
     def __init__(self, problem: Problem, learner: BoundEngine, splits: Splits) -> None:
         self.problem, self.learner, self.splits = problem, learner, splits
-        self.outputs: dict[Response, np.ndarray] = {}
+        self.outputs: ByMethod = {}
         self.doubtful = np.ones(len(splits), dtype=bool)
         self.reason: Unserved | None = None
 

@@ -9,12 +9,11 @@ import numpy as np
 from scipy.special import expit
 
 from foldwise.cv.problem import Problem
-from foldwise.cv.refit import Fits
+from foldwise.cv.refit import ByMethod, Fits
 from foldwise.cv.splits import Splits
 from foldwise.engines import guard
 from foldwise.engines.batches import by_size, fits_with, linear_scores
 from foldwise.engines.guard import Unserved, Wanted
-from foldwise.metrics.losses import Response
 
 FREE = {
     *("C", "solver", "tol", "max_iter", "fit_intercept", "intercept_scaling"),
@@ -63,7 +62,7 @@ def predict(problem: Problem, splits: Splits, given: dict[str, Any], wanted: Wan
     # Its last step moves a decision value by at most δ, with δ² = 2·tol·n·zᵀH⁻¹z, and leaves δ²/2.
     shortfall = max(given["tol"], 1e-10) * splits.n * leverage + 1e-9
     doubtful = ~(shortfall < LARGEST_SHORTFALL) | ~guard.class_counts(splits, labels, 2).all(axis=1)
-    outputs: dict[Response, np.ndarray] = {}
+    outputs: ByMethod = {}
     if "predict" in wanted:
         doubtful |= fits_with(np.abs(scores) < shortfall.repeat(splits.scored.sizes), splits.scored)
         outputs["predict"] = np.asarray(problem.classes).take(scores > 0)

@@ -57,8 +57,8 @@ class Points(NamedTuple):
         return cls(rows, rows.T.copy(), np.vecdot(rows, rows))
 
 
-class KernelCache(NamedTuple):
-    """Kernel rows in single precision, as libsvm keeps them. The oldest row makes way."""
+class Gram(NamedTuple):
+    """Rows of the Gram matrix, in single precision as in libsvm. The oldest row makes way."""
 
     kernel: Kernel
     points: Points
@@ -68,7 +68,7 @@ class KernelCache(NamedTuple):
     work: np.ndarray
 
     @classmethod
-    def of(cls, kernel: Kernel, points: Points, most_bytes: int) -> "KernelCache":
+    def of(cls, kernel: Kernel, points: Points, most_bytes: int) -> "Gram":
         m = len(points.rows)
         slots = min(m, max(1, most_bytes // (4 * m)))
         owner = np.full(slots + 1, -1)
@@ -76,7 +76,7 @@ class KernelCache(NamedTuple):
         rows = np.empty((slots, m), np.float32)
         return cls(kernel, points, rows, np.full(m, -1), owner, np.empty(m))
 
-    def reused(self, kernel: Kernel, points: Points) -> "KernelCache":
+    def reused(self, kernel: Kernel, points: Points) -> "Gram":
         """The same memory, holding no rows, for as many other points."""
         self.slot[:], self.owner[:-1], self.owner[-1] = -1, -1, 0
         return self._replace(kernel=kernel, points=points)
@@ -95,8 +95,8 @@ class Machine(NamedTuple):
     needs_pinning: bool  # whether a fit whose intercept is not unique is left without values
 
 
-class SvmFits(NamedTuple):
-    """The splits' row sets, with each fit's gamma and caps (C for each sign), and room for values."""
+class Batch(NamedTuple):
+    """Each fit's rows, gamma and caps (C for each sign), and room for its values."""
 
     X: np.ndarray
     dropped: np.ndarray
@@ -108,7 +108,7 @@ class SvmFits(NamedTuple):
     values: np.ndarray
 
 
-class SvmWork(NamedTuple):
+class Space(NamedTuple):
     """Work space. After a fit, `dual` and `at` hold its solution."""
 
     dual: np.ndarray
@@ -119,7 +119,7 @@ class SvmWork(NamedTuple):
     block_values: np.ndarray
 
     @classmethod
-    def of(cls, machine: Machine, points: Points) -> "SvmWork":
+    def of(cls, machine: Machine, points: Points) -> "Space":
         count, (m, d) = len(machine.at), points.rows.shape
         block = Points(np.empty((0, d)), np.empty((d, BLOCK)), np.empty(BLOCK))
         dual, at = np.empty((GAIN + 1, count)), np.empty(count, np.uint32)
@@ -180,7 +180,7 @@ def kernel_values(
 
 
 @inner
-def fetch(cache: KernelCache, i: int) -> np.ndarray:
+def fetch(cache: Gram, i: int) -> np.ndarray:
     """The kernel row of point i, which is valid until the next is fetched."""
     kernel, points, rows, slots, owner, work = cache
     if slots[i] < 0:
@@ -195,14 +195,14 @@ def fetch(cache: KernelCache, i: int) -> np.ndarray:
 
 
 @inner
-def emptied(cache: KernelCache, gamma: float) -> KernelCache:
+def emptied(cache: Gram, gamma: float) -> Gram:
     """The same memory, holding no rows, for the kernel with another gamma."""
     (kind, _, coef0, degree), points, rows, slots, owner, work = cache
     for slot in range(len(rows)):
         if owner[slot] >= 0:
             slots[owner[slot]], owner[slot] = -1, -1
     owner[-1] = 0
-    return KernelCache(Kernel(kind, gamma, coef0, degree), points, rows, slots, owner, work)
+    return Gram(Kernel(kind, gamma, coef0, degree), points, rows, slots, owner, work)
 
 
 @inner
@@ -225,7 +225,7 @@ def extremes(dual: np.ndarray, size: int) -> tuple[float, float]:
 
 @inner
 def descend(
-    dual: np.ndarray, at: np.ndarray, cache: KernelCache, tol: float, steps: int, capped: np.ndarray
+    dual: np.ndarray, at: np.ndarray, cache: Gram, tol: float, steps: int, capped: np.ndarray
 ) -> bool:
     """Step on as many variables as `at` has points; return whether they became optimal in time.
 
@@ -279,9 +279,7 @@ def descend(
 
 
 @inlined
-def solve(
-    dual: np.ndarray, at: np.ndarray, cache: KernelCache, tol: float, capped: np.ndarray
-) -> bool:
+def solve(dual: np.ndarray, at: np.ndarray, cache: Gram, tol: float, capped: np.ndarray) -> bool:
     """Solve from β = 0, reordering the variables; return whether that succeeded.
 
     `capped` is a zero per point, or empty to turn shrinking off.
@@ -350,9 +348,7 @@ def _shrink(dual: np.ndarray, at: np.ndarray, size: int, top: float, bottom: flo
 
 
 @inner
-def _restore(
-    dual: np.ndarray, at: np.ndarray, size: int, cache: KernelCache, capped: np.ndarray
-) -> int:
+def _restore(dual: np.ndarray, at: np.ndarray, size: int, cache: Gram, capped: np.ndarray) -> int:
     """Bring the residuals of the variables set aside up to date; return the number of all."""
     residual = dual[RESIDUAL]
     for p in range(size, len(at)):
@@ -367,9 +363,7 @@ def _restore(
 
 
 @entry
-def cold_fits(
-    chosen: np.ndarray, machine: Machine, fits: SvmFits, cache: KernelCache, work: SvmWork
-) -> None:
+def cold_fits(chosen: np.ndarray, machine: Machine, fits: Batch, cache: Gram, work: Space) -> None:
     """Write the decision values of the chosen fits, except of one that does not converge."""
     machine, fits, cache, work = borrow((machine, fits, cache, work))
     dual, capped = work.dual, work.by_point
@@ -395,7 +389,7 @@ def cold_fits(
 
 
 @inner
-def mark_kept(machine: Machine, fits: SvmFits, fit: int, kept: np.ndarray) -> None:
+def mark_kept(machine: Machine, fits: Batch, fit: int, kept: np.ndarray) -> None:
     for i in range(len(kept)):
         kept[i] = True
     for k in range(fits.dropped_starts[fit], fits.dropped_starts[fit + 1]):
@@ -403,9 +397,7 @@ def mark_kept(machine: Machine, fits: SvmFits, fit: int, kept: np.ndarray) -> No
 
 
 @inner
-def score(
-    fits: SvmFits, fit: int, count: int, kernel: Kernel, cache: KernelCache, work: SvmWork
-) -> None:
+def score(fits: Batch, fit: int, count: int, kernel: Kernel, cache: Gram, work: Space) -> None:
     """Write a fit's decision values, from the first `count` variables of the work space."""
     points, weights, block = cache.points, work.by_point, work.block
     for i in range(len(weights)):

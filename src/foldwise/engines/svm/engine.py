@@ -10,23 +10,13 @@ from sklearn.svm import SVC
 
 from foldwise.cv import refit
 from foldwise.cv.problem import Problem, check_inputs
-from foldwise.cv.refit import Fits
+from foldwise.cv.refit import ByMethod, Fits
 from foldwise.cv.splits import Splits, hold_out, join, scored_on
 from foldwise.engines import compiled, guard
 from foldwise.engines.batches import Drift, fits_with
 from foldwise.engines.guard import Unserved, Wanted
-from foldwise.engines.svm.cold import (
-    KINDS,
-    Kernel,
-    KernelCache,
-    Machine,
-    Points,
-    SvmFits,
-    SvmWork,
-    cold_fits,
-)
+from foldwise.engines.svm.cold import KINDS, Batch, Gram, Kernel, Machine, Points, Space, cold_fits
 from foldwise.engines.svm.warm import drifting_fits, starting_point, warm_fits
-from foldwise.metrics.losses import Response
 
 FREE = {
     *("C", "class_weight", "epsilon", "gamma", "coef0", "degree", "tol", "shrinking"),
@@ -99,7 +89,7 @@ def predict(
     # Rounding decides the sign of a tiny value; so may the solver's path, if it can differ.
     margin = 1e-7 if same_path else DOUBT * _agreement(problem, options)
     if problem.classes is None:
-        outputs: dict[Response, np.ndarray] = {"predict": values[:, 0]}
+        outputs: ByMethod = {"predict": values[:, 0]}
         unsure = ~np.isfinite(values[:, 0])
     else:
         outputs = {name: _respond(problem.classes, name, options, values) for name in wanted}
@@ -174,8 +164,8 @@ def _machine_values(
         for sets in (splits.dropped, splits.scored)
     )
     values = np.full(len(scored), np.nan)
-    fits = SvmFits(job.X, dropped, dropped_starts, scored, scored_starts, gamma, caps, values)
-    shared = machine, fits, KernelCache.of(kernel, points, CACHE_BYTES), SvmWork.of(machine, points)
+    fits = Batch(job.X, dropped, dropped_starts, scored, scored_starts, gamma, caps, values)
+    shared = machine, fits, Gram.of(kernel, points, CACHE_BYTES), Space.of(machine, points)
 
     cold = wanted
     if kind in AGREEMENT and tol <= 1e-3 and len(rows) >= WARM_ROWS:

@@ -23,12 +23,12 @@ from foldwise.engines.svm.cold import (
     LOW,
     RBF_SLOPE,
     RESIDUAL,
+    Batch,
+    Gram,
     Kernel,
-    KernelCache,
     Machine,
     Points,
-    SvmFits,
-    SvmWork,
+    Space,
     add,
     cold_fits,
     descend,
@@ -53,14 +53,14 @@ MOST_COEFFICIENTS = 2**24
 _LARGEST_RESCALING, _LARGEST_FILL = 0.2, 0.01
 
 
-class WarmStart(NamedTuple):
+class Start(NamedTuple):
     """The solution on all rows, and what mending it needs."""
 
     dual: np.ndarray
     near: np.ndarray  # the variables to optimise first
     series: np.ndarray  # Taylor coefficients 1 and 2 of Kβ
     tol: float
-    slopes: KernelCache
+    slopes: Gram
     active: np.ndarray  # this and the rest are work space
     moves: np.ndarray
     chosen: np.ndarray
@@ -69,8 +69,8 @@ class WarmStart(NamedTuple):
 
 
 def starting_point(
-    machine: Machine, fits: SvmFits, cache: KernelCache, work: SvmWork, agreement: float
-) -> WarmStart | None:
+    machine: Machine, fits: Batch, cache: Gram, work: Space, agreement: float
+) -> Start | None:
     """The solution on all rows, or None if libsvm's is not within `agreement` of it.
 
     The last fit of `fits` must drop and score nothing.
@@ -78,9 +78,9 @@ def starting_point(
     whole, dual, count = np.array([len(fits.gamma) - 1]), work.dual, len(machine.at)
     cold_fits(whole, machine, fits, cache, work)
     kernel, rough = cache.kernel, dual.copy()
-    slopes = KernelCache.of(kernel._replace(kind=RBF_SLOPE), cache.points, SLOPE_BYTES)
+    slopes = Gram.of(kernel._replace(kind=RBF_SLOPE), cache.points, SLOPE_BYTES)
     space = np.empty(count, bool), np.zeros(count), np.empty(count, np.intp)
-    start = WarmStart(
+    start = Start(
         *(rough, _near(rough), np.zeros((2, count)), _BASE_TOL * machine.tol, slopes),
         *(*space, np.empty_like(dual), np.empty_like(work.at)),
     )
@@ -93,12 +93,7 @@ def starting_point(
 
 
 def warm_fits(
-    chosen: np.ndarray,
-    machine: Machine,
-    fits: SvmFits,
-    cache: KernelCache,
-    work: SvmWork,
-    start: WarmStart,
+    chosen: np.ndarray, machine: Machine, fits: Batch, cache: Gram, work: Space, start: Start
 ) -> None:
     """Write the values of those chosen fits that can be mended."""
     change = np.abs(fits.gamma[chosen] / cache.kernel.gamma - 1)
@@ -127,7 +122,7 @@ def _near(dual: np.ndarray) -> np.ndarray:
     return near
 
 
-def _series(dual: np.ndarray, at: np.ndarray, cache: KernelCache) -> np.ndarray:
+def _series(dual: np.ndarray, at: np.ndarray, cache: Gram) -> np.ndarray:
     """Taylor coefficients 1 to 3 of the RBF kernel's Kβ, by variable."""
     rows, columns, squares = cache.points
     support, series = np.flatnonzero(dual[BETA]), np.zeros((3, len(rows)))
@@ -143,12 +138,7 @@ def _series(dual: np.ndarray, at: np.ndarray, cache: KernelCache) -> np.ndarray:
 
 @entry
 def mended_fits(
-    chosen: np.ndarray,
-    machine: Machine,
-    fits: SvmFits,
-    cache: KernelCache,
-    work: SvmWork,
-    start: WarmStart,
+    chosen: np.ndarray, machine: Machine, fits: Batch, cache: Gram, work: Space, start: Start
 ) -> int:
     """Write the values of the chosen fits that can be mended; return their number."""
     machine, fits, cache, work, start = borrow((machine, fits, cache, work, start))
@@ -174,7 +164,7 @@ def mended_fits(
 
 
 @inlined
-def _mend(owed: float, change: float, cache: KernelCache, work: SvmWork, start: WarmStart) -> bool:
+def _mend(owed: float, change: float, cache: Gram, work: Space, start: Start) -> bool:
     """Restore Σβ = 0; then optimise the active variables, with any that come to violate."""
     dual, at, part, chosen, rounds = work.dual, work.at, start.part, start.chosen, 0
     while rounds < 30:
@@ -208,7 +198,7 @@ def _mend(owed: float, change: float, cache: KernelCache, work: SvmWork, start: 
 
 
 @inlined
-def _settle(change: float, cache: KernelCache, work: SvmWork, start: WarmStart) -> None:
+def _settle(change: float, cache: Gram, work: Space, start: Start) -> None:
     """Update all residuals for the moves of β, and clear the moves."""
     total, moves, at, residual = work.by_point, start.moves, work.at, work.dual[RESIDUAL]
     for i in range(len(total)):
@@ -224,7 +214,7 @@ def _settle(change: float, cache: KernelCache, work: SvmWork, start: WarmStart) 
 
 
 @inner
-def _hand_over(owed: float, dual: np.ndarray, start: WarmStart) -> float:
+def _hand_over(owed: float, dual: np.ndarray, start: Start) -> float:
     """Give weight to the active variable that wants it most; return the rest, or NaN if none."""
     sign, bound = (1.0, dual[HIGH]) if owed > 0 else (-1.0, dual[LOW])
     heir, keenest = -1, -np.inf
@@ -244,10 +234,10 @@ def _hand_over(owed: float, dual: np.ndarray, start: WarmStart) -> float:
 def drifting_fits(
     chosen: np.ndarray,
     machine: Machine,
-    fits: SvmFits,
-    cache: KernelCache,
-    work: SvmWork,
-    start: WarmStart,
+    fits: Batch,
+    cache: Gram,
+    work: Space,
+    start: Start,
     drift: Drift,
 ) -> None:
     """Write the values of those chosen fits that can be mended."""
@@ -282,7 +272,7 @@ def _moving(drift: Drift) -> np.ndarray:
 
 
 def _weights(drift: Drift, gammas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By fit, the change in the weight of each term of `_drift_series`, and whether all are small."""
+    """By fit, the change in each weight of `_drift_series`, and whether all are small."""
     gamma, by_column = gammas[-1], gammas[:-1, None] * drift.scale**2
     fill, by_gap = drift.fill[:, drift.gap_columns], by_column[:, drift.gap_columns]
     scales = np.column_stack([by_column[:, _moving(drift)], gammas[:-1]]) - gamma

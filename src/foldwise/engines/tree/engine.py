@@ -14,13 +14,12 @@ import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from foldwise.cv.problem import Problem
-from foldwise.cv.refit import Fits
+from foldwise.cv.refit import ByMethod, Fits
 from foldwise.cv.splits import Splits, scored_on
 from foldwise.engines import compiled, guard
 from foldwise.engines.guard import Unserved, Wanted
-from foldwise.engines.tree.growth import SplitMemory, TreeFits, TreeWork, grow
-from foldwise.engines.tree.splits import CRITERIA, SQUARED, RankedTable
-from foldwise.metrics.losses import Response
+from foldwise.engines.tree.growth import Memory, Trees, Work, grow
+from foldwise.engines.tree.splits import CRITERIA, SQUARED, Ranked
 from foldwise.seeds import stream
 
 FREE = (
@@ -64,7 +63,7 @@ def predict(problem: Problem, splits: Splits, options: dict[str, Any], wanted: W
         y = guard.class_positions(problem, most=MOST_CLASSES)
     if max(-float(X.min()), float(X.max())) > 1e30 or np.abs(y).max() > 1e100:
         raise Unserved("its sums might overflow", "values of a smaller size")
-    outputs: dict[Response, np.ndarray] = {}
+    outputs: ByMethod = {}
     if classes is None:
         outputs["predict"] = _leaves(options, X, y, splits, 1)[:, 0]
     elif "predict_proba" not in wanted:
@@ -119,16 +118,13 @@ def _leaves(
     """Grow each fit's tree on targets or class positions; see `grow` for what is returned."""
     n, d, criterion = splits.n, X.shape[1], CRITERIA[options["criterion"]]
     width = max(2, columns, 0 if criterion == SQUARED else int(y.max()) + 1)
-    memory, work = (
-        SplitMemory.of(n, d, MEMORY_BYTES),
-        TreeWork.of(n, d, width, splits.scored.sizes.max()),
-    )
+    memory, work = Memory.of(n, d, MEMORY_BYTES), Work.of(n, d, width, splits.scored.sizes.max())
     out = np.empty((len(splits.scored.rows), columns))
     grow(_table(X, y[:n], criterion), _fits(options, splits, d), memory, work, out)
     return out
 
 
-def _table(X: np.ndarray, y: np.ndarray, criterion: int) -> RankedTable:
+def _table(X: np.ndarray, y: np.ndarray, criterion: int) -> Ranked:
     values = np.array(X.T, np.float32, order="C")
     order, feature = values[:, : len(y)].argsort(axis=1), np.arange(len(values))[:, None]
     rising = values[feature, order]
@@ -138,12 +134,10 @@ def _table(X: np.ndarray, y: np.ndarray, criterion: int) -> RankedTable:
     ranks[feature, order], levels[feature, steps] = steps, rising
     labels = np.zeros(len(y), np.uint32) if criterion == SQUARED else y.astype(np.uint32)
     n_levels = steps[:, -1].astype(np.int64) + 1
-    return RankedTable(
-        values, ranks, levels, n_levels, labels, y.astype(float), criterion, _least_gap()
-    )
+    return Ranked(values, ranks, levels, n_levels, labels, y.astype(float), criterion, _least_gap())
 
 
-def _fits(options: dict[str, Any], splits: Splits, d: int) -> TreeFits:
+def _fits(options: dict[str, Any], splits: Splits, d: int) -> Trees:
     sizes = splits.n - splits.dropped.sizes
 
     def rows(limit: float) -> np.ndarray:
@@ -159,7 +153,7 @@ def _fits(options: dict[str, Any], splits: Splits, d: int) -> TreeFits:
         features = int(np.sqrt(d) if features == "sqrt" else np.log2(d))
     elif not isinstance(features, Integral):
         features = int(features * d)
-    return TreeFits(
+    return Trees(
         np.require(splits.dropped.rows, np.uint32, ["C", "W"]),
         np.require(splits.dropped.starts, np.int64, ["C", "W"]),
         np.require(splits.scored.rows, np.uint32, ["C", "W"]),

@@ -14,7 +14,7 @@ from foldwise.engines.compiled import ZERO, borrow, entry, inlined, inner
 from foldwise.engines.tree.splits import (
     SQUARED,
     Bins,
-    RankedTable,
+    Ranked,
     impurity,
     left_sum,
     partition,
@@ -34,7 +34,7 @@ _COUNTS = ("start", "end", "first", "last", "depth", "constants", "key")
 NODE = np.dtype([*((name, np.int64) for name in _COUNTS), ("impurity", float)], align=True)
 
 
-class TreeFits(NamedTuple):
+class Trees(NamedTuple):
     """The splits' row sets, and the limits on growth; those in arrays are by fit."""
 
     dropped: np.ndarray
@@ -49,7 +49,7 @@ class TreeFits(NamedTuple):
     seed: int
 
 
-class SplitMemory(NamedTuple):
+class Memory(NamedTuple):
     """Surveys by slot and feature. A node's hash, the sum of its rows' tags, picks a slot."""
 
     tags: np.ndarray
@@ -59,13 +59,13 @@ class SplitMemory(NamedTuple):
     distinct: np.ndarray  # 0 until surveyed
 
     @classmethod
-    def of(cls, n: int, d: int, most_bytes: int) -> "SplitMemory":
+    def of(cls, n: int, d: int, most_bytes: int) -> "Memory":
         slots = 2 ** int(np.log2(max(1, min(8 * n, most_bytes // (20 * d)))))
         keys, distinct = np.zeros(slots, np.int64), np.zeros((slots, d), np.int32)
         return cls(_tags(n), keys, np.empty((slots, d)), np.empty((slots, d)), distinct)
 
 
-class TreeWork(NamedTuple):
+class Work(NamedTuple):
     """Work space."""
 
     rows: np.ndarray
@@ -78,7 +78,7 @@ class TreeWork(NamedTuple):
     bins: Bins
 
     @classmethod
-    def of(cls, n: int, d: int, width: int, most_scored: int) -> "TreeWork":
+    def of(cls, n: int, d: int, width: int, most_scored: int) -> "Work":
         """Room for n rows of d features, and `width` sums per node."""
         return cls(
             rows=np.empty(n, np.uint32),
@@ -93,9 +93,7 @@ class TreeWork(NamedTuple):
 
 
 @entry
-def grow(
-    table: RankedTable, fits: TreeFits, memory: SplitMemory, work: TreeWork, out: np.ndarray
-) -> None:
+def grow(table: Ranked, fits: Trees, memory: Memory, work: Work, out: np.ndarray) -> None:
     """Write each scored row's leaf: its mean, its class shares or, in one column, its class."""
     table, fits, memory, work, out = borrow((table, fits, memory, work, out))
     nodes, regression = work.nodes, table.criterion == SQUARED
@@ -138,9 +136,7 @@ def grow(
 
 
 @inner
-def _plant(
-    table: RankedTable, fits: TreeFits, fit: int, memory: SplitMemory, work: TreeWork
-) -> int:
+def _plant(table: Ranked, fits: Trees, fit: int, memory: Memory, work: Work) -> int:
     """Make the root of a fit's tree the one waiting node; return its number of rows."""
     kept, root, sums, n, key = work.spare, work.nodes[0], work.sums[0], 0, 0
     for row in range(len(kept)):
@@ -175,7 +171,7 @@ def _moments(targets: np.ndarray, rows: np.ndarray) -> tuple[float, float, float
 
 
 @inner
-def _recall(memory: SplitMemory, key: int) -> int:
+def _recall(memory: Memory, key: int) -> int:
     """The slot of a node, cleared if it held another."""
     slot = key & (len(memory.keys) - 1)
     if memory.keys[slot] != key:
@@ -187,12 +183,12 @@ def _recall(memory: SplitMemory, key: int) -> int:
 
 @inlined
 def _draw(
-    table: RankedTable,
-    fits: TreeFits,
+    table: Ranked,
+    fits: Trees,
     fit: int,
-    memory: SplitMemory,
+    memory: Memory,
     slot: int,
-    work: TreeWork,
+    work: Work,
     top: int,
     state: int,
 ) -> tuple[int, int]:
@@ -234,13 +230,13 @@ def _draw(
 
 @inlined
 def _decide(
-    table: RankedTable,
+    table: Ranked,
     rows: np.ndarray,
     total: float,
     least_leaf: int,
-    memory: SplitMemory,
+    memory: Memory,
     slot: int,
-    work: TreeWork,
+    work: Work,
     drawn: int,
     floor: float,
 ) -> tuple[int, float]:
@@ -271,13 +267,7 @@ def _decide(
 
 @inner
 def _split(
-    table: RankedTable,
-    memory: SplitMemory,
-    work: TreeWork,
-    top: int,
-    feature: int,
-    cut: float,
-    square: float,
+    table: Ranked, memory: Memory, work: Work, top: int, feature: int, cut: float, square: float
 ) -> float:
     """Divide the top node's rows, describe its children, and return the fall in impurity.
 
@@ -318,7 +308,7 @@ def _split(
 
 @inner
 def _descend(
-    values: np.ndarray, threshold: float, scored: np.ndarray, work: TreeWork, top: int
+    values: np.ndarray, threshold: float, scored: np.ndarray, work: Work, top: int
 ) -> None:
     """Divide the top node's scored rows, and turn it into its right child."""
     node, left = work.nodes[top], work.nodes[top + 1]

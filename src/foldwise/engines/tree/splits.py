@@ -16,7 +16,7 @@ GINI, ENTROPY, SQUARED = range(3)
 CRITERIA = {"gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY, "squared_error": SQUARED}
 
 
-class RankedTable(NamedTuple):
+class Ranked(NamedTuple):
     """The data, a row per feature. A training row's rank is its value's place in `levels`."""
 
     values: np.ndarray  # single precision; test rows too
@@ -54,12 +54,7 @@ def impurity(criterion: int, counts: np.ndarray, size: float) -> float:
 
 @inner
 def survey(
-    table: RankedTable,
-    feature: int,
-    rows: np.ndarray,
-    sums: np.ndarray,
-    least_leaf: int,
-    bins: Bins,
+    table: Ranked, feature: int, rows: np.ndarray, sums: np.ndarray, least_leaf: int, bins: Bins
 ) -> tuple[float, float, int]:
     """The best split's score and threshold, and the number of distinct values, without sorting.
 
@@ -73,12 +68,7 @@ def survey(
 
 @inlined
 def _survey_by_class(
-    table: RankedTable,
-    feature: int,
-    rows: np.ndarray,
-    sums: np.ndarray,
-    least_leaf: int,
-    bins: Bins,
+    table: Ranked, feature: int, rows: np.ndarray, sums: np.ndarray, least_leaf: int, bins: Bins
 ) -> tuple[float, float, int]:
     ranks, levels, criterion = table.ranks[feature], table.levels[feature], table.criterion
     bits, binned, left, right = bins
@@ -115,7 +105,7 @@ def _survey_by_class(
 
 @inlined
 def _survey_by_sum(
-    table: RankedTable, feature: int, rows: np.ndarray, total: float, least_leaf: int, bins: Bins
+    table: Ranked, feature: int, rows: np.ndarray, total: float, least_leaf: int, bins: Bins
 ) -> tuple[float, float, int]:
     """The same, faster, for the squared error and for Gini's index on two classes.
 
@@ -152,7 +142,7 @@ def _survey_by_sum(
 
 
 @inlined
-def _bin(table: RankedTable, feature: int, rows: np.ndarray, total: float, bins: Bins) -> None:
+def _bin(table: Ranked, feature: int, rows: np.ndarray, total: float, bins: Bins) -> None:
     """Count the rows of each rank, and add up their targets."""
     ranks, targets, bits, binned = table.ranks[feature], table.targets, bins.bits, bins.sums
     if table.n_levels[feature] != 2:
@@ -283,7 +273,7 @@ def left_sum(
 
 @inner
 def scan(
-    table: RankedTable, feature: int, rows: np.ndarray, total: float, least_leaf: int
+    table: Ranked, feature: int, rows: np.ndarray, total: float, least_leaf: int
 ) -> tuple[float, float]:
     """The score and threshold of the best regression split of rows sorted by the feature."""
     values, size = table.values[feature], len(rows)
