@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
+from sklearn import get_config, model_selection
 from sklearn.base import ClassifierMixin, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
@@ -20,6 +20,22 @@ FROZEN = (
     "A FrozenEstimator is not refitted. If it was trained on these rows, it is tested on its own "
     "training rows and looks better than it is. Pass it unfrozen, unless it was trained on others."
 )
+
+
+_FOR_INDEPENDENT_ROWS = (
+    model_selection.KFold,
+    model_selection.LeaveOneOut,
+    model_selection.RepeatedKFold,
+    model_selection.RepeatedStratifiedKFold,
+    model_selection.ShuffleSplit,
+    model_selection.StratifiedKFold,
+    model_selection.StratifiedShuffleSplit,
+)
+
+
+def is_for_independent_rows(cv: Any) -> bool:
+    """Whether this `cv` is known to heed neither groups nor time."""
+    return cv is None or isinstance(cv, (Integral, str, *_FOR_INDEPENDENT_ROWS))
 
 
 def check_estimator(estimator: Any) -> None:

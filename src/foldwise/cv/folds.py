@@ -1,40 +1,19 @@
-"""From a user's `cv` and `groups` to a plan."""
+"""Folds: shuffled, stratified or by group, or as a user's splitter gives them."""
 
 import copy
-from collections.abc import Iterable
-from numbers import Integral
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from sklearn import model_selection
+from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold
 
-from foldwise.cv.problem import Problem
-from foldwise.cv.rows import as_column
+from foldwise.cv.problem import Options, Problem
+from foldwise.cv.rows import group_numbers
 from foldwise.cv.splits import RowSets, Splits, hold_out, leave_one_out
 from foldwise.seeds import stream
 
 _FORMS_OF_CV = "cv must be a number of folds, 'loo', a splitter or a list of (train, test) indices"
-_FOR_INDEPENDENT_ROWS = (
-    model_selection.KFold,
-    model_selection.LeaveOneOut,
-    model_selection.RepeatedKFold,
-    model_selection.RepeatedStratifiedKFold,
-    model_selection.ShuffleSplit,
-    model_selection.StratifiedKFold,
-    model_selection.StratifiedShuffleSplit,
-)
-
-
-def is_for_independent_rows(cv: Any) -> bool:
-    """Whether this `cv` is known to heed neither groups nor time."""
-    return cv is None or isinstance(cv, (Integral, str, *_FOR_INDEPENDENT_ROWS))
-
-
-def group_numbers(groups: Any, n: int) -> np.ndarray | None:
-    """Number a user's groups 0, 1, …"""
-    if groups is None:
-        return None
-    return np.unique(as_column(groups, "groups", n), return_inverse=True)[1]
 
 
 def partition(
@@ -58,10 +37,42 @@ def partition(
     return members(home[groups])
 
 
-def plan_for(problem: Problem, cv: Any, groups: Any, seed: int) -> Splits:
-    """Read `cv` as a number of folds, ``"loo"``, a scikit-learn splitter or a list of splits."""
-    n = len(problem.y)
-    numbers = group_numbers(groups, n)
+def shuffled_folds(
+    problem: Problem, k: int, stratify: bool, rng: np.random.Generator
+) -> np.ndarray:
+    """Each row's fold."""
+    if not isinstance(stratify, bool | np.bool_):
+        raise TypeError("stratify must be True or False: the strata are the classes of y")
+    folds = partition(len(problem.y), k, rng, problem.groups)
+    if stratify:
+        if problem.classes is None:
+            raise ValueError("stratify needs a classifier: the strata are the classes of y")
+        folds = _stratified(np.searchsorted(problem.classes, problem.y), k, rng, problem.groups)
+    fold = np.empty(len(problem.y), dtype=np.intp)
+    for number, rows in enumerate(folds):
+        fold[rows] = number
+    return fold
+
+
+def _stratified(
+    labels: np.ndarray, k: int, rng: np.random.Generator, groups: np.ndarray | None
+) -> list[np.ndarray]:
+    if groups is None:
+        order = np.lexsort([rng.permutation(len(labels)), labels])
+        return [order[fold::k] for fold in range(k)]
+    # The splitter's own shuffle, done here: in scikit-learn 1.7 it undoes the stratification.
+    order = np.random.RandomState(rng.integers(2**31)).permutation(groups.max() + 1)
+    splits = StratifiedGroupKFold(k).split(labels, labels, np.argsort(order)[groups])
+    folds = [test for _, test in splits]
+    if not all(map(len, folds)):
+        raise ValueError(f"the groups are too few to fill {k} stratified folds: lower k")
+    return folds
+
+
+def splits_for(problem: Problem, options: Options) -> Splits:
+    """Read `cv` as ``"loo"``, a scikit-learn splitter or a list of splits."""
+    n, numbers = len(problem.y), problem.groups
+    cv, groups, seed = options.cv, options.groups, options.random_state
     if isinstance(cv, str):
         if cv != "loo":
             raise ValueError(f"{_FORMS_OF_CV}, not {cv!r}")
@@ -70,8 +81,6 @@ def plan_for(problem: Problem, cv: Any, groups: Any, seed: int) -> Splits:
         if numbers.max() == 0:
             raise ValueError("leaving one group out needs at least 2 groups")
         return hold_out(n, members(numbers))
-    if isinstance(cv, Integral):
-        return hold_out(n, partition(n, int(cv), stream(seed, "folds"), numbers))
     if not hasattr(cv, "split"):
         if not isinstance(cv, Iterable):
             raise TypeError(f"{_FORMS_OF_CV}, not {cv!r}")
@@ -114,3 +123,60 @@ def _from_splits(n: int, splits: Any) -> Splits:
     return Splits(
         n, RowSets.of(dropped), RowSets.of(scored), RowSets.of(ordered) if reordered else None
     )
+
+
+class RepeatedFolds(BaseCrossValidator):
+    """k shuffled folds, drawn `repeats` times. Unlike `RepeatedKFold`, it keeps groups whole.
+
+    Parameters
+    ----------
+    k, repeats : int
+        The folds of one shuffle, and the number of shuffles.
+    random_state : int
+        Seeds the shuffles, so that every call of `split` gives the same folds.
+    groups : array, optional
+        The group of each row, for calls of `split` that name none.
+
+    Examples
+    --------
+    >>> splitter = RepeatedFolds(2, repeats=3, groups=["a", "a", "b"])
+    >>> sorted(test.tolist() for _, test in splitter.split(np.zeros((3, 1))))
+    [[0, 1], [0, 1], [0, 1], [2], [2], [2]]
+    """
+
+    # With metadata routing on, this is how a splitter asks scikit-learn for the groups.
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __init__(self, k: int, repeats: int = 1, random_state: int = 0, groups: Any = None) -> None:
+        self.k = k
+        self.repeats = repeats
+        self.random_state = random_state
+        self.groups = groups
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of fits."""
+        return self.k * self.repeats
+
+    def split(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The training rows and the test rows of each fit."""
+        n = X.shape[0] if hasattr(X, "shape") else len(X)
+        if groups is None and self.groups is not None:
+            if len(self.groups) != n:
+                raise ValueError(
+                    f"this splitter knows the groups of {len(self.groups)} rows, but X has {n}: "
+                    "pass groups"
+                )
+            groups = self.groups
+        numbers, rng = group_numbers(groups, n), stream(self.random_state, "folds")
+        for _ in range(self.repeats):
+            for test in partition(n, self.k, rng, numbers):
+                yield np.delete(np.arange(n), test), test
+
+    def __repr__(self) -> str:
+        grouped = "" if self.groups is None else ", groups=..."
+        return (
+            f"RepeatedFolds(k={self.k}, repeats={self.repeats}, "
+            f"random_state={self.random_state}{grouped})"
+        )

@@ -1,6 +1,7 @@
 """Features and targets in the forms that users bring."""
 
-from numbers import Integral
+from collections.abc import Mapping
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -84,3 +85,67 @@ def check_count(name: str, value: Any, least: int, most: int | None = None) -> N
 def take(X: Features, rows: np.ndarray | slice) -> Features:
     """Select rows by position."""
     return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
+
+
+def group_numbers(groups: Any, n: int) -> np.ndarray | None:
+    """Number a user's groups 0, 1, …"""
+    if groups is None:
+        return None
+    return np.unique(as_column(groups, "groups", n), return_inverse=True)[1]
+
+
+def as_times(time: Any, n: int) -> np.ndarray:
+    """Numbers, or dates without a time zone."""
+    times = as_column(time, "time", n)
+    if times.dtype.kind in "biufmM":
+        return times
+    if isinstance(times[0], pd.Period):
+        return pd.PeriodIndex(times).asi8
+    try:
+        text_format = "ISO8601" if times.dtype.kind in "US" else None
+        dates = pd.to_datetime(times, format=text_format, utc=True).tz_localize(None)
+    except (ValueError, TypeError) as error:
+        if times.dtype.kind == "O":
+            return times  # Such objects, times of day for one, sort as they are.
+        raise ValueError(
+            "time must hold numbers, dates or text such as '2024-01-31'. Other text does not "
+            "sort in time order: convert it with pandas.to_datetime"
+        ) from error
+    return as_column(dates, "time", n)
+
+
+def check_level(level: float) -> None:
+    if not isinstance(level, Real):
+        raise TypeError(f"level must be a number, such as 0.95, not {level!r}")
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
+
+
+def check_aligned(y: Any, others: Mapping[str, Any]) -> None:
+    """Rows are matched by position, so pandas objects must not be in different orders."""
+    if not isinstance(y, pd.Series | pd.DataFrame):
+        return
+    for name, values in others.items():
+        if isinstance(values, pd.Series | pd.DataFrame):
+            _check_order(name, values.index, y.index)
+
+
+def _check_order(name: str, index: pd.Index, expected: pd.Index) -> None:
+    is_fresh = index.equals(pd.RangeIndex(len(index))) and not expected.isin(index).all()
+    if len(index) == len(expected) and not is_fresh and not index.equals(expected):
+        place = np.argmax(index.to_numpy(object) != expected.to_numpy(object))
+        if index.isin(expected).any():
+            raise misaligned(name, index, expected, place)
+
+
+def misaligned(name: str, index: pd.Index, expected: Any, place: Any) -> ValueError:
+    return ValueError(
+        f"{name} is misaligned: at position {place} its index has row {index[place]}, where row "
+        f"{expected[place]} is due. Reorder it, or if it is in the right order, pass a plain array"
+    )
+
+
+def is_among(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """NumPy would take the text '1' for the number 1."""
+    is_same_kind = (labels.dtype.kind in "biuf") == (classes.dtype.kind in "biuf")
+    return np.isin(labels, classes) & is_same_kind

@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.design import NO_PAIRS, Design
 from foldwise.cv.folds import members
-from foldwise.cv.rows import as_column
 from foldwise.display.wording import option
 from foldwise.seeds import stream
 
 
-def in_time_order(n: int, k: int, time: Any, gap: Any, groups: np.ndarray | None) -> Design:
-    """The first third of the times only trains, or fewer if that would leave under k to test.
+def forward_folds(
+    time: np.ndarray, k: int, gap: Any, groups: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row: its fold or else -1, the rank of its time, and the first fit to train on it.
+
+    The first third of the times only trains, or fewer if that would leave under k to test.
 
     Rows of one time are never parted. With groups, each group belongs to one of the periods in
     which it has rows. It is tested there, and trains only the models of later folds.
     """
-    moments, times = np.unique(_as_times(time, n), return_inverse=True)
+    moments, times = np.unique(time, return_inverse=True)
     if not 2 <= k < len(moments):
         raise ValueError(
             f"the number of folds must be at least 2 and below the {len(moments)} distinct values "
@@ -40,7 +42,7 @@ def in_time_order(n: int, k: int, time: Any, gap: Any, groups: np.ndarray | None
         cause = "too few groups have early rows" if gap is None else f"{option('gap')} is too long"
         raise ValueError(f"no row is left to train the first model: {cause}")
     fold = np.where((period == home) & (period >= 0), np.searchsorted(tested, period), -1)
-    return Design(fold[None], NO_PAIRS, groups, times, first_fit)
+    return fold, times, first_fit
 
 
 def _homes(period: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -49,26 +51,6 @@ def _homes(period: np.ndarray, groups: np.ndarray) -> np.ndarray:
     places = (stream(0, "homes").permutation(len(rows)) + 0.5) / len(rows)
     by_group = zip(rows, places, strict=True)
     return np.array([np.sort(period[own])[int(place * len(own))] for own, place in by_group])
-
-
-def _as_times(time: Any, n: int) -> np.ndarray:
-    """Numbers, or dates without a time zone."""
-    times = as_column(time, "time", n)
-    if times.dtype.kind in "biufmM":
-        return times
-    if isinstance(times[0], pd.Period):
-        return pd.PeriodIndex(times).asi8
-    try:
-        text_format = "ISO8601" if times.dtype.kind in "US" else None
-        dates = pd.to_datetime(times, format=text_format, utc=True).tz_localize(None)
-    except (ValueError, TypeError) as error:
-        if times.dtype.kind == "O":
-            return times  # Such objects, times of day for one, sort as they are.
-        raise ValueError(
-            "time must hold numbers, dates or text such as '2024-01-31'. Other text does not "
-            "sort in time order: convert it with pandas.to_datetime"
-        ) from error
-    return as_column(dates, "time", n)
 
 
 def _as_gap(gap: Any, moments: np.ndarray) -> Any:

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse, special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.diagnostics.hashing import as_frame
-from foldwise.diagnostics.order import numeric_columns
+from foldwise.diagnostics.rows import as_frame, numeric_columns
 
 STRETCHES = 40
 """Rows in time order are cut into so many stretches, to see whether neighbours are correlated."""

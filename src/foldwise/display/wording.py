@@ -186,3 +186,14 @@ def on_command_line() -> Iterator[None]:
 
 def with_warnings(text: str, warnings: list[str]) -> str:
     return "\n".join([text, *(f"Warning: {warning}" for warning in warnings)])
+
+
+def duration(seconds: float) -> str:
+    """A rough time.
+
+    >>> duration(0.2), duration(47), duration(200), duration(9000)
+    ('about 5 s', 'about 45 s', 'about 3 min', 'about 2.5 h')
+    """
+    if seconds < 90:
+        return f"about {5 * max(round(seconds / 5), 1)} s"
+    return f"about {seconds / 60:.0f} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"

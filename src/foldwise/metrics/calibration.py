@@ -12,7 +12,6 @@ from scipy import special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import count, number
-from foldwise.metrics.decisions import for_class
 from foldwise.metrics.score import (
     HeldOut,
     Linearised,
@@ -20,6 +19,7 @@ from foldwise.metrics.score import (
     Score,
     Threshold,
     class_totals,
+    for_class,
     own_entries,
 )
 

@@ -6,7 +6,7 @@ complex numbers, since it is differentiated by a complex step.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,8 +14,16 @@ import numpy as np
 from sklearn import metrics
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import listing
-from foldwise.metrics.score import HeldOut, Linearised, Request, Score, class_totals
+from foldwise.display.wording import listing, option
+from foldwise.metrics.score import (
+    HeldOut,
+    Linearised,
+    Request,
+    Score,
+    Threshold,
+    class_totals,
+    for_class,
+)
 
 PerClass = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 STEP = 1e-30
@@ -215,3 +223,34 @@ def recognise(request: Request, y: np.ndarray) -> Score | None:
         divides_by=scored if per_class is precision else (),
         by_class=average not in ("micro", "weighted"),
     )
+
+
+def specificity(request: Request, threshold: Threshold | None) -> Score:
+    """The recall of the negative class. As for recall, the positive one is 1 if there is a 1."""
+    assert request.classes is not None
+    positive = request.positive_class(default=1 if 1 in request.classes.tolist() else None)
+    formula = averaged(recall, 1 - positive)
+    score = ConfusionScore(**request.about, high=1.0, by_class=True, formula=formula)
+    if threshold is not None and threshold.position == positive:
+        return score
+    text = score.label.text + for_class(request.classes, positive)
+    return replace(score, label=score.label._replace(text=text))
+
+
+def net_benefit(request: Request, threshold: Threshold | None) -> Score:
+    """True positives less false ones, per row. A false one counts by the threshold's odds."""
+    if threshold is None:
+        raise ValueError(
+            f"net_benefit needs {option('threshold')}: the probability from which you would act, "
+            "which also sets the cost of a false alarm"
+        )
+    odds = threshold.probability / (1 - threshold.probability)
+    formula = Formula(partial(_benefit_terms, odds, threshold.position), np.divide)
+    return ConfusionScore(**request.about, high=1 + odds, formula=formula)
+
+
+def _benefit_terms(
+    odds: float, positive: int, right: np.ndarray, actual: np.ndarray, predicted: np.ndarray
+) -> list[np.ndarray]:
+    is_positive = np.arange(len(actual)) == positive
+    return [is_positive * (right - odds * (predicted - right)), actual]

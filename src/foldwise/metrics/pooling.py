@@ -43,7 +43,7 @@ class SplitOutputs(NamedTuple):
         return values
 
     def shuffled(self, by_class: bool, rng: np.random.Generator) -> "SplitOutputs":
-        """SplitOutputs of the same make-up that mix the fits: whole groups move, or rows of a class."""
+        """Splits of the same make-up that mix the fits: whole groups move, or rows of a class."""
         if self.groups is None:
             strata = np.unique(self.y, return_inverse=True)[1] * by_class
             split = np.empty_like(self.split)

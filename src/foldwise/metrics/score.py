@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import Label
-from foldwise.metrics.losses import Response
+from foldwise.display.wording import Label, describe, quote
+from foldwise.metrics import losses
+from foldwise.metrics.losses import Loss, Response
 
 
 @dataclass(frozen=True)
@@ -198,6 +199,47 @@ class Score(ABC):
         return float(shortfall - self.best if self.is_loss else self.best - shortfall)
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeanLoss(Score):
+    """`best` less the mean of a loss per row, or less the root of that mean."""
+
+    loss: Loss
+
+    @classmethod
+    def of(cls, loss: Loss, classes: np.ndarray | None, is_root: bool = False) -> "MeanLoss":
+        """The score for a user's `loss`, which is read as it is: lower is better."""
+        name = "rmse" if is_root else loss.name
+        is_named = loss.function in (each.function for each in losses.NAMED.values())
+        return cls(
+            name=name,
+            label=Label(describe(name) if is_named else f"mean {name}"),
+            response=loss.response,
+            classes=classes,
+            best=0.0,
+            low=loss.low,
+            high=loss.high,
+            is_loss=True,
+            is_root=is_root,
+            loss=loss,
+        )
+
+    def value(self, y: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
+        return self.of_losses(self.loss(y, predictions, self.classes), weights)
+
+    def of_losses(self, values: np.ndarray, weights: np.ndarray) -> float:
+        mean = float(np.average(values, weights=weights / weights.max()))
+        return self.best - (mean**0.5 if self.is_root else mean)
+
+    def linearise(self, held_out: HeldOut) -> Linearised:
+        n, k, *outputs = held_out.predictions.shape
+        flat = held_out.predictions.reshape(n * k, *outputs)
+        table = self.loss(held_out.y.repeat(k), flat, self.classes).reshape(n, k)
+        if self.is_root:
+            root = np.average(own_entries(table, held_out.fold), weights=held_out.weights) ** 0.5
+            table = (root + table / root) / 2 if root > 0 else np.sqrt(table)
+        return Linearised(table)
+
+
 def class_totals(name: str, classes: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The weight of each class, for a score that needs rows of every class."""
     totals = np.bincount(np.searchsorted(classes, y), weights, len(classes))
@@ -207,3 +249,10 @@ def class_totals(name: str, classes: np.ndarray, y: np.ndarray, weights: np.ndar
             f"{classes[totals.argmin()].item()!r}"
         )
     return totals
+
+
+def for_class(classes: np.ndarray | None, position: int) -> str:
+    """Words that name the positive class, unless it is the 1 of 0 and 1."""
+    assert classes is not None
+    is_plain = classes.tolist() == [0, 1] and position == 1
+    return "" if is_plain else f" for {quote(classes[position])}"

@@ -5,23 +5,24 @@ Any scorer works through `general`. To give one exact influences, add it to its 
 
 import difflib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from foldwise.display.wording import Label, describe
-from foldwise.metrics import auc, calibration, confusion, decisions, general, losses, means
+from foldwise.display.wording import Label, describe, option
+from foldwise.metrics import auc, calibration, confusion, general, losses, means
 from foldwise.metrics.losses import Response
-from foldwise.metrics.score import Request, Score, Threshold
+from foldwise.metrics.score import MeanLoss, Request, Score, Threshold, for_class
 
 FAMILIES = (means, confusion, auc)
 OF_LABELS = ("accuracy", "balanced", "f1", "fbeta", "jaccard", "matthews", "precision", "recall")
 OWN_SCORES: dict[str, tuple[Response, Callable[[Request, Threshold | None], Score]]] = {
-    "specificity": ("predict", decisions.specificity),
-    "net_benefit": ("predict", decisions.net_benefit),
+    "specificity": ("predict", confusion.specificity),
+    "net_benefit": ("predict", confusion.net_benefit),
     "calibration_slope": ("predict_proba", calibration.slope),
     "calibration_intercept": ("predict_proba", calibration.intercept),
 }
@@ -46,7 +47,7 @@ def scores_for(
 ) -> dict[str, Score]:
     """The scores that a user's `scoring` or `loss` names. `offers` tells the model's methods."""
     if threshold is not None:
-        threshold = decisions.as_threshold(threshold, classes, offers("predict_proba"))
+        threshold = _as_threshold(threshold, classes, offers("predict_proba"))
     if scoring is not None:
         if loss is not None:
             raise ValueError("give either scoring or loss, not both")
@@ -54,8 +55,8 @@ def scores_for(
     row_loss = losses.resolve(without_root(loss), y, classes)
     if not offers(row_loss.response):
         raise ValueError(f"loss {row_loss.name!r} needs {row_loss.response}, which the model lacks")
-    score = means.MeanLoss.of(row_loss, classes, is_root=without_root(loss) is not loss)
-    return {score.name: decisions.at_threshold(score, threshold)}
+    score = MeanLoss.of(row_loss, classes, is_root=without_root(loss) is not loss)
+    return {score.name: _at_threshold(score, threshold)}
 
 
 def requested_metadata(scoring: Any) -> set[str]:
@@ -112,7 +113,7 @@ def _resolve(
             declaration = getattr(scorer, "declaration", None)
             found = (family.recognise(request, y) for family in FAMILIES if declaration is None)
             score = next(filter(None, found), None) or general.recognise(request, y, declaration)
-        scores[name] = decisions.at_threshold(score, threshold)
+        scores[name] = _at_threshold(score, threshold)
     return scores
 
 
@@ -186,3 +187,29 @@ def _take_apart(
 def _of_logarithms(function: Any, y: np.ndarray, probabilities: np.ndarray, **options: Any) -> Any:
     with np.errstate(divide="ignore"):
         return function(y, np.log(probabilities), **options)
+
+
+def _as_threshold(threshold: Any, classes: np.ndarray | None, has_probabilities: bool) -> Threshold:
+    """Check a user's `threshold`. A plain number applies to the later class."""
+    if not isinstance(threshold, Threshold):
+        threshold = Threshold(threshold)
+    name, value = option("threshold"), threshold.probability
+    if not isinstance(value, Real):
+        raise TypeError(f"{name} must be a probability, such as 0.2, not {value!r}")
+    if not 0 < float(value) < 1:
+        raise ValueError(f"{name} must be a probability between 0 and 1, such as 0.2, not {value}")
+    if classes is None or len(classes) != 2:
+        task = "a regression" if classes is None else f"{len(classes)} classes"
+        raise ValueError(f"{name} decides between two classes, and does not apply to {task}")
+    if not has_probabilities:
+        raise ValueError(f"{name} needs predict_proba, which this model does not have")
+    return threshold
+
+
+def _at_threshold(score: Score, threshold: Threshold | None) -> Score:
+    """A score of labels takes them from the threshold. Other scores do not depend on one."""
+    if threshold is None or score.response != "predict":
+        return score
+    text = f"{score.label.text} at threshold {threshold.probability:g}"
+    label = score.label._replace(text=text + for_class(score.classes, threshold.position))
+    return replace(score, threshold=threshold, label=label)

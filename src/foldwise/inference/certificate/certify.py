@@ -1,26 +1,25 @@
-"""`certify`."""
+"""`certify`: proved limits for a mixture of models, and for the model fitted to all rows."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from foldwise.cv import refit
-from foldwise.cv.problem import Problem, check_inputs
-from foldwise.cv.rows import as_column, as_features
-from foldwise.diagnostics.diagnostic import Diagnostic, sentences
-from foldwise.diagnostics.hashing import row_hashes
-from foldwise.diagnostics.rows import check_rows
+from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.rows import as_column, as_features, check_count
+from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.diagnostics.rows import row_hashes
 from foldwise.display import wording
-from foldwise.inference.certificate.disagreement import full_limits
+from foldwise.inference.certificate import betting
 from foldwise.inference.certificate.forward import Forward, forward
 from foldwise.inference.certificate.mixture import Mixture
-from foldwise.inference.interval.result import check_level
+from foldwise.inference.results import Result
 from foldwise.metrics import losses
 from foldwise.metrics.losses import Loss, RowLoss
 from foldwise.seeds import stream
@@ -28,19 +27,8 @@ from foldwise.seeds import stream
 BLOCKS, SHUFFLES = 20, 3
 
 
-@dataclass(frozen=True)
-class Setup:
-    """What a certificate's sentences need beyond its public attributes."""
-
-    n_units: int
-    n_blocks: int
-    n_shuffles: int
-    bounds: tuple[float, float]
-    loss_in_words: str
-
-
-@dataclass(frozen=True)
-class Certificate:
+@dataclass(frozen=True, repr=False, eq=False)
+class Certificate(Result):
     """The result of `certify`.
 
     Attributes
@@ -77,56 +65,28 @@ class Certificate:
     loss: str
     unit: str
     n_fits: int
-    warnings: list[str]
     _build_model: Callable[[], Mixture] = field(repr=False, compare=False)
-    _setup: Setup = field(repr=False, compare=False)
+    _loss_in_words: str
     full_model: Any = field(default=None, compare=False)
     full_low: float | None = None
     full_high: float | None = None
-    diagnostics: list[Diagnostic] = field(default_factory=list, compare=False)
 
     @cached_property
     def model(self) -> Mixture:
         return self._build_model()
 
-    @property
-    def methods(self) -> str:
-        setup, figure, unit = self._setup, self._figure, self.unit
-        shuffles = "one shuffle" if setup.n_shuffles == 1 else f"{setup.n_shuffles} shuffles"
-        least, most = setup.bounds
+    def finding(self) -> str:
+        ends = [self.low, self.high, self.estimate]
+        low, high, estimate = wording.numbers(ends, self.high - self.low)
         text = (
-            f"We cut the {setup.n_units:,} {unit}s into {setup.n_blocks:,} blocks, in "
-            f"{shuffles}, and scored each block but the first with a model fitted to the blocks "
-            "before it (Blum, Kalai and Langford, 1999); the predictor answers each row with one "
-            f"of these models, drawn at random. Its {setup.loss_in_words} on a new {unit} is from "
-            f"{figure(self.low)} to {figure(self.high)}, by {100 * self.level:g}% betting limits "
-            f"(Waudby-Smith and Ramdas, arXiv:2010.09686) that hold at any sample size for "
-            f"independent {unit}s from one source and a loss between {least:g} and {most:g}."
+            f"The {self._loss_in_words} of .model on a new {self.unit} is from {low} to {high}, "
+            f"proved at {wording.percent(self.level)} for independent {self.unit}s. The estimate "
+            f"is {estimate}."
         )
         if self.full_low is not None and self.full_high is not None:
-            text += (
-                f" Allowing for their disagreement on unlabelled rows, that of the model fitted to "
-                f"all rows is from {figure(self.full_low)} to {figure(self.full_high)}, at the "
-                "same level but not jointly."
-            )
+            low, high = wording.numbers([self.full_low, self.full_high], self.high - self.low)
+            text += f"\nThat of the model fitted to all rows is from {low} to {high}."
         return text
-
-    def _figure(self, value: float) -> str:
-        return wording.numbers([value], self.high - self.low)[0]
-
-    def __repr__(self) -> str:
-        figure = self._figure
-        text = (
-            f"The {self._setup.loss_in_words} of .model on a new {self.unit} is from "
-            f"{figure(self.low)} to {figure(self.high)}, proved at {100 * self.level:g}% for "
-            f"independent {self.unit}s. The estimate is {figure(self.estimate)}."
-        )
-        if self.full_low is not None and self.full_high is not None:
-            text += (
-                f"\nThat of the model fitted to all rows is from {figure(self.full_low)} to "
-                f"{figure(self.full_high)}."
-            )
-        return wording.with_warnings(text, self.warnings)
 
 
 def certify(
@@ -202,11 +162,10 @@ def certify(
     >>> round(1 - result.model.score(X[1000:], y[1000:]), 2)
     0.12
     """
-    check_level(level)
-    for name, value, least in (("k", k, 2), ("repeats", repeats, 1)):
-        if not isinstance(value, Integral) or value < least:
-            raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
-    problem = check_inputs(estimator, X, y, loss=loss, random_state=random_state, groups=groups)
+    options = Options.among(locals())
+    check_count("k", k, 2)
+    check_count("repeats", repeats, 1)
+    problem = make_problem(estimator, X, y, options)
     if isinstance(loss, str) and loss == "rmse":
         raise ValueError("certify bounds a mean: use loss='squared', and take the limits' roots")
     if problem.pairwise:
@@ -236,21 +195,29 @@ def certify(
     # result, so it keeps a copy of the rows and the default loss in place of the caller's function.
     default_loss = losses.resolve(None, problem.y, problem.classes)
     kept = replace(problem.on_rows(np.arange(len(units))), loss=default_loss)
-    has_classes, numbers = problem.classes is not None, None if groups is None else units
-    about_rows = check_rows(problem.X, problem.y, has_classes=has_classes, groups=numbers)
-    found = [*problem.diagnostics, *about_rows, *_about_failures(run)]
+    unit = "row" if groups is None else "group"
+    lowest, highest = wording.numbers([low, high], high - low)
+    methods = (
+        f"We cut the {n_units:,} {unit}s into {min(k, n_units):,} blocks, in "
+        f"{wording.count(repeats, 'shuffle')}, and scored each block but the first with a model "
+        "fitted to the blocks before it (Blum, Kalai and Langford, 1999); the predictor answers "
+        f"each row with one of these models, drawn at random. Its {loss_in_words} on a new {unit} "
+        f"is from {lowest} to {highest}, by {wording.percent(level)} betting limits (Waudby-Smith "
+        f"and Ramdas, arXiv:2010.09686) that hold at any sample size for independent {unit}s from "
+        f"one source and a loss between {run.bounds[0]:g} and {run.bounds[1]:g}."
+    )
     result = Certificate(
         estimate=estimate,
         low=low,
         high=high,
         level=level,
         loss=problem.loss.name,
-        unit="row" if groups is None else "group",
+        unit=unit,
         n_fits=len(run.members) + len(run.failures),
-        warnings=sentences(found),
-        diagnostics=found,
+        methods=methods,
+        diagnostics=[*problem.diagnostics, *_about_failures(run)],
         _build_model=partial(_mixture, kept, run, units, random_state),
-        _setup=Setup(n_units, min(k, n_units), repeats, run.bounds, loss_in_words),
+        _loss_in_words=loss_in_words,
     )
     if unlabeled is None:
         return result
@@ -351,13 +318,76 @@ def _with_full_model(
             "rows are too few, or its predictions differ too often from the predictor's."
         )
         found.append(Diagnostic("whole_range", sentence))
+    lowest, highest = wording.numbers([low, high], result.high - result.low)
+    methods = (
+        f"{result.methods} Allowing for their disagreement on unlabelled rows, that of the model "
+        f"fitted to all rows is from {lowest} to {highest}, at the same level but not jointly."
+    )
     return replace(
         result,
+        methods=methods,
         n_fits=result.n_fits + 1,
-        warnings=sentences(found),
         diagnostics=found,
         _build_model=partial(Mixture, mixture.estimators, mixture.weights, mixture.random_state),
         full_model=full_model,
         full_low=low,
         full_high=high,
     )
+
+
+# The stakes on the unlabelled rows are set anew this many times.
+UNLABELLED_BLOCKS = 20
+
+
+def full_limits(
+    run: Forward,
+    loss: Loss,
+    full: np.ndarray,
+    of_members: Iterable[np.ndarray],
+    units: np.ndarray,
+    *,
+    level: float,
+    seed: int,
+) -> tuple[float, float]:
+    """Widen the mixture's limits by an upper limit for the disagreement.
+
+    `full` and `of_members` are the models' outputs on the unlabelled rows, whose groups `units`
+    numbers. The two limits for the mixture and the one for the disagreement share 1 − `level`.
+    """
+    tail = (1 - level) / 3
+    least, most = run.bounds
+    gaps = sum(
+        weight * largest_change(loss, full, outputs, run.bounds)
+        for weight, outputs in zip(run.weights, of_members, strict=True)
+    )
+    by_unit = stream(seed, "unlabelled").permutation(np.bincount(units, gaps) / np.bincount(units))
+    ends = betting.block_ends(len(by_unit), UNLABELLED_BLOCKS)
+    tally = betting.tally(np.split(by_unit, ends[1:-1]), ends, tail, learning=False)
+    disagreement = (most - least) * betting.limits([tally], tail)[2]
+    low, _, high = run.limits(tail)
+    return max(low - disagreement, least), min(high + disagreement, most)
+
+
+def largest_change(
+    loss: Loss, first: np.ndarray, second: np.ndarray, bounds: tuple[float, float]
+) -> np.ndarray:
+    """For each row, how far two outputs' losses can differ for any target, as a share of the range.
+
+    >>> absolute = losses.NAMED["absolute"]
+    >>> largest_change(absolute, np.array([1.0, 1.0]), np.array([2.0, 9.0]), (0, 4))
+    array([0.25, 1.  ])
+    """
+    least, most = bounds
+    if loss.function is losses.absolute:
+        change = losses.absolute(first, second)
+    elif loss.function is losses.squared:
+        # The difference of two squares, neither of which exceeds `most`.
+        change = 2 * math.sqrt(most) * losses.absolute(first, second)
+    elif loss.function is losses.brier:
+        # The last column stands for a class that no row has shown.
+        by_class = np.pad(first - second, ((0, 0), (0, 1)))
+        norms = (first**2 - second**2).sum(axis=1, keepdims=True)
+        change = (most - least) * np.abs(norms / 2 - by_class).max(axis=1)
+    else:
+        change = (most - least) * (first != second).reshape(len(first), -1).any(axis=1)
+    return np.minimum(change / (most - least), 1)

@@ -10,7 +10,7 @@ from foldwise.cv.executor import Split, executing
 from foldwise.cv.problem import Problem
 from foldwise.cv.rows import take
 from foldwise.cv.splits import RowSets, Splits
-from foldwise.engines import registry
+from foldwise.engines import dispatch
 from foldwise.inference.certificate import betting
 from foldwise.seeds import stream
 
@@ -71,15 +71,15 @@ def forward(
     members, tallies, failures = [], [], []
     for repeat in range(repeats):
         places = stream(seed, "forward", repeat).permutation(n_units)
-        plan = forward_plan(np.searchsorted(ends, places, side="right")[units] - 1)
+        splits = forward_splits(np.searchsorted(ends, places, side="right")[units] - 1)
         blocks: list[np.ndarray | None] = []
-        for i, fit in enumerate(_fits(problem, plan, n_jobs)):
+        for i, fit in enumerate(_fits(problem, splits, n_jobs)):
             if isinstance(fit, ValueError):
                 failures.append(str(fit))
                 blocks.append(None)
             else:
                 member, predictions = fit
-                rows = plan.scored[i]
+                rows = splits.scored[i]
                 members.append(member)
                 blocks.append(_unit_means(_scaled(problem, rows, predictions, bounds), units[rows]))
         tallies.append(betting.tally(blocks, ends[1:], tail))
@@ -88,7 +88,7 @@ def forward(
     return Forward(members, tallies, failures, bounds)
 
 
-def forward_plan(blocks: np.ndarray) -> Splits:
+def forward_splits(blocks: np.ndarray) -> Splits:
     """One fit for each block but the first. `blocks` holds each row's block number."""
     later = range(1, int(blocks.max()) + 1)
     dropped = RowSets.of(np.flatnonzero(blocks >= block) for block in later)
@@ -96,18 +96,18 @@ def forward_plan(blocks: np.ndarray) -> Splits:
     return Splits(len(blocks), dropped, scored)
 
 
-def _fits(problem: Problem, plan: Splits, n_jobs: int | None) -> list[Fit]:
+def _fits(problem: Problem, splits: Splits, n_jobs: int | None) -> list[Fit]:
     """Ask the engines; else refit and keep the models, which a second fit might not reproduce."""
-    training = [plan.training_rows(i) for i in range(len(plan))]
+    training = [splits.training_rows(i) for i in range(len(splits))]
     try:
-        served = registry.predict(problem, plan)
+        served = dispatch.by_engine(problem, splits)
     except ValueError:
         served = None  # Refitting tells which of the fits fail.
     if served is not None:
-        predictions = np.split(served[0], plan.scored.starts[1:-1])
+        predictions = np.split(served.predictions, splits.scored.starts[1:-1])
         return list(zip(map(Member, training), predictions, strict=True))
-    with executing(len(plan), n_jobs) as executor:
-        return executor.run(_refit, problem, plan)
+    with executing(len(splits), n_jobs) as executor:
+        return executor.run(_refit, problem, splits)
 
 
 def _refit(problem: Problem, split: Split) -> Fit:

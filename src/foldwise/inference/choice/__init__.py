@@ -1,1 +1,0 @@
-"""How many folds and repeats?"""

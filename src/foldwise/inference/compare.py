@@ -1,0 +1,377 @@
+"""`compare`: the held-out predictions of every candidate, on one plan."""
+
+import copy
+import inspect
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection
+from sklearn.base import ClassifierMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline
+
+from foldwise.cv.estimators import check_estimator, classifies, is_fitted, is_for_independent_rows
+from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.display.wording import distinct_labels, listing
+from foldwise.inference.comparison import check_baseline, rank
+from foldwise.inference.fitting import executing_plan, fit_each, predict_fixed
+from foldwise.inference.influences import influences_of_all, naming
+from foldwise.inference.plan import Plan, draw_plan
+from foldwise.inference.predictions import Predictions, on_plan, scores_of
+from foldwise.metrics.losses import Loss, RowLoss, Task
+from foldwise.metrics.scoring import one_or_several
+from foldwise.seeds import as_seed
+
+
+def compare(
+    estimators: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    scoring: Any = None,
+    loss: str | Loss | RowLoss | None = None,
+    k: int = 10,
+    level: float = 0.95,
+    groups: Any = None,
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
+    stratify: bool = False,
+    time: Any = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    max_fits: int | None = None,
+    repeats: int = 1,
+    gap: Any = None,
+    cache: str | os.PathLike | None = None,
+    progress: bool | None = None,
+    threshold: float | None = None,
+    baseline: Any = None,
+    margin: float = 0,
+) -> Any:
+    """Rank models, find those that the data cannot tell from the best, and score the winner fairly.
+
+    Every candidate is fitted on the same folds. As in `risk_interval`, the figures are about each
+    candidate trained on all rows, and their coverage is calibrated by experiment, not proved.
+
+    Parameters
+    ----------
+    estimators : dict, GridSearchCV or RandomizedSearchCV
+        Names and candidates, all classifiers or all regressors. An estimator is cloned and
+        refitted. A `FrozenEstimator` is judged as the fixed model that it is, and must not have
+        seen these rows. `Predictions` are taken as they are, and their plan is then that of all.
+        A search gives the candidates that it would try, named by their parameters. Its `scoring`,
+        `n_jobs` and `error_score` apply unless given here; its `cv` does not. At most 2,000
+        candidates are taken.
+    X : array, sparse matrix or DataFrame
+    y : array of one target per row
+        Neither is needed if every candidate is `Predictions`.
+    scoring : str, scorer, list or dict, optional
+        As for `risk_interval`. The highest score wins.
+    loss : str or function, optional
+        As for `risk_interval`, in place of `scoring`. The lowest mean loss wins.
+    k : int
+        The number of folds, from 3 to 100. A candidate costs k(k + 1)/2 fits, or k with `time`.
+    level : float
+        The nominal coverage: of each interval, and of all the gaps' limits together.
+    groups : array, optional
+        Rows of one group stay in one fold, and only groups count as independent.
+    sample_weight : array, optional
+        Each row's weight in the score.
+    params : dict, optional
+        Arguments for every candidate's `fit`, cut to the training rows.
+    stratify : bool
+        Whether each fold gets an even share of each class.
+    time : array, optional
+        A number or date per row. Models are tested only on rows later than their training rows.
+    random_state : int
+        Seeds the folds, the resampling, and whatever is unseeded in a candidate or a search.
+    n_jobs : int, optional
+        Processes for refitting, as in joblib.
+    max_fits, repeats, gap, cache, progress, threshold
+        As for `risk_interval`. `max_fits` counts the fits of one candidate.
+    baseline : name, optional
+        The candidate, such as the model in use, over which the others' gains are wanted.
+    margin : float
+        A candidate counts as "no worse" if it is shown to lose less than this to the baseline.
+
+    Returns
+    -------
+    Comparison or dict
+        For a list or dict of scores, a dict of results by name.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> search = GridSearchCV(Ridge(), {"alpha": [0.01, 0.1, 10.0]}, scoring="r2")
+    >>> result = compare(search, *load_diabetes(return_X_y=True))
+    >>> sorted(result.tied), result.n_fits
+    (['alpha=0.01', 'alpha=0.1'], 165)
+    """
+    options = Options.among(locals())
+    candidates = named_candidates(estimators, random_state)
+    check_baseline(baseline, margin, candidates)
+    doubts, may_fail = [], False
+    if isinstance(estimators, SEARCHES):
+        if scoring is None and loss is None:
+            options = replace(options, scoring=estimators.scoring)
+        if n_jobs is None:
+            options = replace(options, n_jobs=estimators.n_jobs)
+        may_fail = estimators.error_score != "raise"
+        doubts = about_search(estimators, options)
+    fitted = predict_all(candidates, X, y, options, may_fail)
+    models, results = fitted.predictions, {}
+    if baseline is not None and (baseline not in models or len(models) == 1):
+        raise ValueError(
+            f"nothing can be set against the baseline. {fitted.diagnostics[0].sentence}"
+        )
+    scores = [scores_of(model, options) for model in models.values()]
+    for measure in scores[0]:
+        values = influences_of_all(models, [own[measure] for own in scores])
+        result = rank(models, values, level, random_state, baseline, margin)
+        found = [*doubts, *fitted.diagnostics, *result.diagnostics]
+        results[measure] = replace(result, estimators=fitted.estimators, diagnostics=found)
+    return one_or_several(results, options.scoring)
+
+
+MOST_CANDIDATES = 2000
+SEARCHES = (GridSearchCV, RandomizedSearchCV)
+
+
+def named_candidates(estimators: Any, seed: int) -> dict[Any, Any]:
+    """The estimators of a dict, or those that a search would try, in its order."""
+    if isinstance(estimators, SEARCHES):
+        candidates = _from_search(estimators, seed)
+    elif isinstance(estimators, Mapping):
+        _check_count(len(estimators))
+        candidates = dict(estimators)
+    else:
+        raise TypeError(
+            "estimators must be a dict of names to estimators or Predictions, a GridSearchCV or a "
+            f"RandomizedSearchCV, not {type(estimators).__name__}"
+        )
+    return candidates
+
+
+def about_search(search: Any, options: Options) -> list[Diagnostic]:
+    """Where the comparison differs from what the search itself would do."""
+    has_score = options.scoring is not None or options.loss is not None
+    has_plan = options.groups is not None or options.time is not None
+    found = []
+    if not has_plan and not is_for_independent_rows(search.cv):
+        sentence = (
+            f"The search's own cv, a {type(search.cv).__name__}, was not used: the rows were "
+            "shuffled into folds. If they are grouped or ordered, pass groups or time."
+        )
+        found.append(Diagnostic("unused_splitter", sentence))
+    model = search.estimator[-1] if isinstance(search.estimator, Pipeline) else search.estimator
+    if not has_score and getattr(type(model), "score", None) is not ClassifierMixin.score:
+        sentence = (
+            "The search has no scoring, so it would use its estimator's own score method, such as "
+            "R². These figures are not that score, but the default loss. Pass scoring to choose."
+        )
+        found.append(Diagnostic("default_loss", sentence))
+    return found
+
+
+def _from_search(search: GridSearchCV | RandomizedSearchCV, seed: int) -> dict[str, Any]:
+    if isinstance(search, GridSearchCV):
+        settings = model_selection.ParameterGrid(search.param_grid)
+    else:
+        # A copy, so that the search itself would still draw the same candidates.
+        state = as_seed(seed) if search.random_state is None else copy.deepcopy(search.random_state)
+        settings = model_selection.ParameterSampler(
+            search.param_distributions, search.n_iter, random_state=state
+        )
+    _check_count(len(settings))
+    settings = list(settings)
+    names = distinct_labels(
+        ", ".join(f"{key}={_as_text(value)}" for key, value in setting.items())
+        or type(search.estimator).__name__
+        for setting in settings
+    )
+    candidates = {}
+    for name, setting in zip(names, settings, strict=True):
+        with naming(name):
+            candidates[name] = clone(search.estimator).set_params(**clone(setting, safe=False))
+    return candidates
+
+
+def _check_count(count: int) -> None:
+    if not 1 <= count <= MOST_CANDIDATES:
+        raise ValueError(
+            f"estimators must hold from 1 to {MOST_CANDIDATES:,} candidates, not {count:,}"
+        )
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return repr(float(f"{value:.6g}"))
+    if inspect.isroutine(value):
+        return value.__name__
+    return " ".join(str(value).split())
+
+
+@dataclass
+class Candidates:
+    """The candidates' predictions, in the order given, and each estimator as it was seeded."""
+
+    predictions: dict[Any, Predictions]
+    estimators: dict[Any, Any]
+    diagnostics: list[Diagnostic]
+
+
+def predict_all(
+    candidates: dict[Any, Any], X: Any, y: Any, options: Options, may_fail: bool
+) -> Candidates:
+    """With `may_fail`, a candidate whose fits fail is left out, unless all do."""
+    given = {name: each for name, each in candidates.items() if isinstance(each, Predictions)}
+    asks_for_plan = any(
+        getattr(options, name) is not None for name in ("groups", "time", "max_fits")
+    )
+    asks_for_plan |= (options.k, options.repeats, options.stratify) != (10, 1, False)
+    if options.groups is None:
+        own_groups = (each.plan.groups for each in given.values() if each.plan.groups is not None)
+        options = replace(options, groups=next(own_groups, None))
+    rows = _shared_rows(candidates, given, X, y, options)
+    ready, problems, wanted = dict(given), dict[Any, Problem](), {}
+    for name, candidate in candidates.items():
+        with naming(name):  # A bad score is refused before the long work.
+            if isinstance(candidate, FrozenEstimator):
+                ready[name] = predict_fixed(candidate, rows.X, rows.y)
+            if name in ready:
+                scores_of(ready[name], options)
+            else:
+                problems[name] = rows.with_estimator(candidate, options)
+                # An AUC may need probabilities of one candidate and decision values of another.
+                wanted[name] = tuple(each.needs for each in problems[name].scores(options).values())
+    plan = _shared_plan(rows, given, options, asks_for_plan, refits=bool(problems))
+    for name, each in ready.items():
+        found = tuple(dict.fromkeys([*each.diagnostics, *rows.about_rows]))
+        each = on_plan(each, plan) if each.plan.is_test_set else each
+        ready[name] = replace(each, plan=plan, weights=rows.weights, diagnostics=found)
+
+    failures: dict[Any, ValueError] = {}
+    with executing_plan(plan, len(problems), options) as executor:
+        tasks = [(problem, wanted[name]) for name, problem in problems.items()]
+        for name, fitted in zip(problems, fit_each(tasks, plan, executor), strict=True):
+            if isinstance(fitted, Predictions):
+                ready[name] = fitted
+                continue
+            failures[name] = fitted
+            if not may_fail or len(failures) == len(candidates):
+                with naming(name):
+                    raise fitted
+    seeded = candidates | {name: problem.estimator for name, problem in problems.items()}
+    return Candidates(
+        {name: ready[name] for name in candidates if name in ready},
+        {name: seeded[name] for name in candidates if name in ready and name not in given},
+        [*_about_failures(failures), *about_fitted({n: candidates[n] for n in problems})],
+    )
+
+
+def _shared_rows(
+    candidates: dict[Any, Any], given: dict[Any, Predictions], X: Any, y: Any, options: Options
+) -> Problem:
+    """The rows of all candidates. The target of Predictions can stand in for y."""
+    if (X is None or (y is None and not given)) and len(given) < len(candidates):
+        name = next(name for name in candidates if name not in given)
+        raise TypeError(f"candidate {name!r} is no Predictions, so compare needs X and y")
+    whose = "y" if y is not None else f"that of {next(iter(given))!r}"
+    y = next(iter(given.values())).y if y is None else y
+    # Predictions have checked their own rows, and without X there is no more to see.
+    options = replace(
+        options, task=_one_task(candidates), independent=options.independent or X is None
+    )
+    rows = make_problem(None, X, y, options)
+    for name, each in given.items():
+        if len(each.y) != len(rows.y):
+            raise ValueError(
+                f"candidate {name!r} has {len(each.y):,} rows, and {whose} {len(rows.y):,}"
+            )
+        if (differs := each.y != rows.y).any():
+            raise ValueError(
+                f"the target of candidate {name!r} differs from {whose}, first in row "
+                f"{differs.argmax()}: the candidates must be on the same rows, in the same order"
+            )
+    return replace(rows, weights=_weights(given, rows.weights))
+
+
+def _one_task(candidates: dict[Any, Any]) -> Task:
+    classifiers, regressors = list[Any](), list[Any]()
+    for name, each in candidates.items():
+        if not isinstance(each, Predictions | FrozenEstimator):
+            with naming(name):
+                check_estimator(each)
+        has_classes = (
+            each.classes is not None if isinstance(each, Predictions) else classifies(each)
+        )
+        (classifiers if has_classes else regressors).append(name)
+    if classifiers and regressors:
+        raise ValueError(
+            f"the candidates must share one task, but {classifiers[0]!r} is a classifier and "
+            f"{regressors[0]!r} is a regressor"
+        )
+    return "classification" if classifiers else "regression"
+
+
+def _shared_plan(
+    rows: Problem, given: dict[Any, Predictions], options: Options, is_asked: bool, refits: bool
+) -> Plan:
+    """That of the Predictions, or else of the arguments. A fixed model suits any plan."""
+    plans = {f"candidate {name!r}": each.plan for name, each in given.items()}
+    folded = {whose: plan for whose, plan in plans.items() if not plan.is_test_set}
+    if folded and not is_asked:
+        whose, plan = next(iter(folded.items()))
+    elif folded or refits or rows.time is not None:
+        whose, plan = "the arguments", draw_plan(rows, options)
+    else:
+        whose, plan = "the others", Plan.of_test_set(rows.y, rows.groups)
+    for other, own in plans.items():
+        if own.is_test_set:
+            own = plan if own.groups is None else replace(plan, groups=own.groups)
+        if difference := plan.difference(own):
+            raise ValueError(
+                f"{other} is on a different plan from {whose}: {difference}. Make every "
+                "candidate's predictions with the same arguments, or from one Plan"
+            )
+    return plan
+
+
+def _weights(given: dict[Any, Predictions], weights: np.ndarray | None) -> np.ndarray | None:
+    """The one set of weights that the arguments and the Predictions agree on."""
+    own = {name: each.weights for name, each in given.items() if each.weights is not None}
+    weights = next(iter(own.values()), None) if weights is None else weights
+    for name, each in own.items():
+        if (differs := each != weights).any():
+            raise ValueError(
+                f"the sample_weight of candidate {name!r} differs from the others', first in row "
+                f"{differs.argmax()}"
+            )
+    return weights
+
+
+def _about_failures(failures: dict[Any, ValueError]) -> list[Diagnostic]:
+    if not failures:
+        return []
+    cause = " ".join(str(next(iter(failures.values()))).split()).rstrip(".")
+    sentence = f"Left out {listing(failures, 3)}, which could not be fitted: {cause}."
+    return [Diagnostic("failed_candidates", sentence)]
+
+
+def about_fitted(estimators: dict[Any, Any]) -> list[Diagnostic]:
+    """A fitted model beside others is often meant as the one in use, not as a recipe."""
+    if not (fitted := [name for name, each in estimators.items() if is_fitted(each)]):
+        return []
+    sentence = (
+        f"What {listing(fitted, 3)} had learnt was discarded: as in scikit-learn, a fitted model "
+        "is refitted on these rows alone. To judge it as it is, pass FrozenEstimator(model) to "
+        "compare."
+    )
+    return [Diagnostic("refitted", sentence)]

@@ -1,1 +1,0 @@
-"""Which model is best, and how good is it?"""

@@ -1,0 +1,284 @@
+"""`cross_validate` and `cross_val_predict`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, get_args
+
+import numpy as np
+from sklearn.model_selection import TimeSeriesSplit
+
+from foldwise.cv.estimators import offers
+from foldwise.cv.executor import executing
+from foldwise.cv.folds import splits_for
+from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.splits import Splits
+from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
+from foldwise.diagnostics.over_time import in_errors, in_losses
+from foldwise.display.wording import Label
+from foldwise.engines import dispatch
+from foldwise.inference.plan import draw_folds
+from foldwise.inference.results import Result
+from foldwise.metrics.general import GeneralScore
+from foldwise.metrics.losses import Loss, Response, RowLoss
+from foldwise.metrics.pooling import SplitOutputs, check_pooling, mean_over_splits
+from foldwise.metrics.score import HeldOut, MeanLoss, Score
+from foldwise.metrics.scoring import one_or_several
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CrossValidation(Result):
+    """The result of `cross_validate`.
+
+    Attributes
+    ----------
+    estimate : float
+        The mean of `losses`; its root for ``loss="rmse"``. With `scoring`, the score of the pooled
+        predictions, or for a score that may not be pooled, such as AUC, the mean of the splits'
+        scores.
+    method : str
+        The engine that ran; ``"refit"`` is the general one.
+    losses, predictions : ndarray
+        One entry per row, in row order. A splitter that tests a row several times, or never,
+        gives it that many entries. A score that is no mean of a loss has None for `losses`.
+    rows : ndarray
+        The row that each entry belongs to.
+    name : str
+        The loss or score.
+    why_refitted : str or None
+        Why no fast engine ran.
+    warnings : list of str
+        Reasons to doubt the estimate, as sentences; empty when all is well.
+    diagnostics : list of Diagnostic
+        The same reasons, each with a `code` and its `rows`.
+    """
+
+    estimate: float
+    method: str
+    losses: np.ndarray | None
+    predictions: np.ndarray
+    rows: np.ndarray
+    name: str = "loss"
+    why_refitted: str | None = None
+    label: Label = field(default=Label("loss"))
+
+    def finding(self) -> str:
+        return (
+            f"The cross-validated {self.label.text} is {self.label.number(self.estimate, 4)}, "
+            f"from {len(self.rows):,} held-out predictions."
+        )
+
+
+def cross_validate(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 10,
+    loss: str | Loss | RowLoss | None = None,
+    scoring: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
+    stratify: bool = False,
+    time: Any = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    gap: Any = None,
+    threshold: float | None = None,
+) -> Any:
+    """Estimate the risk, or any score, of an estimator by cross-validation.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator or pipeline
+        Cloned, never changed.
+    X : array, sparse matrix or DataFrame
+    y : array of one target per row
+    cv : int, "loo", splitter or iterable
+        A number of shuffled folds, leave-one-out, or a scikit-learn splitter or (train, test) pairs
+        of indices, used as given. `stratify` and `time` need a number.
+    loss : str or function, optional
+        ``"zero_one"``, ``"squared"``, ``"absolute"``, ``"log"``, ``"brier"``, or a function
+        ``(y_true, y_pred) -> loss per row``. ``"rmse"`` is the root of the pooled squared loss.
+        The default is 0-1 for classifiers and squared for regressors. A function gets the output of
+        `predict`, unless it comes from `make_loss`.
+    scoring : str, scorer, list or dict, optional
+        Instead of `loss`: a scikit-learn scorer's name or a `make_scorer` object, with its meaning
+        and sign, or a score from `make_score`. Several scores share one set of fits.
+    groups : array, optional
+        Rows of one group stay in one fold; ``"loo"`` leaves one group out. A group splitter inside
+        the estimator gets the groups of its training rows.
+    sample_weight : array, optional
+        Each row's weight in the score. To weigh rows in the fit too, pass them in `params`.
+    params : dict, optional
+        Arguments for `fit`. Those with one entry per row are cut to the training rows.
+    stratify : bool
+        Whether each fold gets an even share of each class.
+    time : array, optional
+        A number or date per row. Up to a third of the times only trains; the rest is cut into
+        folds, each tested by a model trained on strictly earlier rows.
+    random_state : int
+        Seeds the folds, and whatever is unseeded in the estimator or the splitter.
+    n_jobs : int, optional
+        Processes for refitting, as in joblib.
+    gap : number or timedelta, optional
+        With `time`, the span that is left out between the training rows and the test rows.
+    threshold : float, optional
+        As for `risk_interval`.
+
+    Returns
+    -------
+    CrossValidation or dict
+        For a list or dict of scores, a dict of results by name.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> cross_validate(DummyRegressor(), [[0]] * 4, [1, 2, 3, 10], cv="loo", loss="rmse")
+    The cross-validated RMSE is 4.714, from 4 held-out predictions.
+    """
+    options = Options.among(locals())
+    problem = make_problem(estimator, X, y, options)
+    scores, found = problem.scores(options), problem.diagnostics
+    splits, times = _splits(problem, options)
+    if problem.groups is not None and not isinstance(cv, Integral | str):
+        found += _split_groups(splits, problem.groups)
+    fits = dispatch.predict_each(problem, splits, [s.needs for s in scores.values()], n_jobs)
+    rows, results = splits.scored.rows, {}
+    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    if not weights.any():
+        raise ValueError("sample_weight is 0 in every tested row")
+    units = None if problem.groups is None else problem.groups[rows]
+    order = np.argsort(rows, kind="stable")
+    for name, score in scores.items():
+        predictions = fits.outputs[score.needs]
+        if score.threshold is not None and problem.classes is not None:
+            predictions = score.threshold.labels(predictions, problem.classes)
+        tested = SplitOutputs(problem.y[rows], predictions, weights, splits.scored.owners, units)
+        value, losses, doubts = _value(score, tested)
+        if times is not None:
+            doubts += unsaid(_over_time(score, tested, times[rows]), found)
+        results[name] = CrossValidation(
+            estimate=0.0 - value if score.is_loss else value,
+            method=fits.method,
+            losses=None if losses is None else losses[order],
+            predictions=predictions[order],
+            rows=rows[order],
+            name=name,
+            why_refitted=fits.why_refitted,
+            diagnostics=found + doubts,
+            label=score.label,
+            methods=(
+                f"We estimated the {score.label.text} by cross-validation with foldwise, from "
+                f"{len(rows):,} held-out predictions. No interval was computed."
+            ),
+        )
+    return one_or_several(results, scoring)
+
+
+def _splits(problem: Problem, options: Options) -> tuple[Splits, np.ndarray | None]:
+    """The fits that `cv` asks for, and each row's time if they go forward in time."""
+    if isinstance(options.cv, Integral):
+        plan = draw_folds(problem, int(options.cv), options)
+        return plan.fold_splits, plan.times
+    if options.stratify is not False or problem.time is not None:
+        raise ValueError("stratify and time draw the folds, so cv must be a number of folds")
+    times = np.arange(len(problem.y)) if isinstance(options.cv, TimeSeriesSplit) else None
+    return splits_for(problem, options), times
+
+
+def _value(score: Score, splits: SplitOutputs) -> tuple[float, np.ndarray | None, list[Diagnostic]]:
+    """The score, each entry's loss if it is a mean of losses, and what must be said beside it."""
+    y, predictions, weights, *_ = splits
+    if isinstance(score, MeanLoss):
+        losses = score.loss(y, predictions, score.classes)
+        return score.of_losses(losses, weights), losses, []
+    may_pool, doubts = bool(score.pooled), list[Diagnostic]()
+    if (
+        isinstance(score, GeneralScore)
+        and not score.ranks
+        and score.is_sum(y, predictions, weights)
+    ):
+        sentence = (
+            f"The {score.label.text} is a sum over the rows. This is its total over all tested "
+            "rows, whereas scikit-learn gives each split's."
+        )
+        may_pool, doubts = True, [Diagnostic("sum", sentence)]
+    elif score.pooled is None:
+        may_pool, doubts = check_pooling(score, splits)
+    if not may_pool:
+        value, left_out = mean_over_splits(score, splits)
+        return value, None, doubts + left_out
+    return (
+        score.value(y, predictions, weights),
+        None,
+        doubts + score.caveats(y, predictions, weights),
+    )
+
+
+def _over_time(score: Score, splits: SplitOutputs, times: np.ndarray) -> list[Diagnostic]:
+    """The checks of `risk_interval`, on each row's loss or influence on the score."""
+    y, predictions, weights, split, groups = splits
+    if score.classes is None and not isinstance(score, MeanLoss):
+        return list(in_errors(y, predictions, weights, times if groups is None else split))
+    unit = weights.max() * (weights / weights.max()).mean()
+    held_out = HeldOut(y, predictions[:, None], split, weights / unit, split, weight_unit=unit)
+    try:
+        linear = score.linearise(held_out)
+    except ValueError as error:
+        return [Diagnostic("unchecked_trend", f"Nothing checks for a trend, since {error}.")]
+    by_row = linear.blocks is None and groups is None
+    return list(in_losses(linear.table[:, 0], held_out.weights, times if by_row else split))
+
+
+def _split_groups(splits: Splits, groups: np.ndarray) -> list[Diagnostic]:
+    """Whether a user's splitter tests a model on a group that it trained on."""
+    sizes = np.bincount(groups)
+    for fit in range(len(splits)):
+        trains = np.bincount(groups[splits.dropped[fit]], minlength=len(sizes)) < sizes
+        if (seen := trains[groups[splits.scored[fit]]]).any():
+            sentence = (
+                f"The splitter ignores the groups: split {fit} tests rows of a group that it also "
+                "trains on, so the estimate is not for new groups. Give cv as a number of folds, "
+                "or as a group splitter, such as GroupKFold."
+            )
+            return [Diagnostic("split_groups", sentence, tuple(splits.scored[fit][seen].tolist()))]
+    return []
+
+
+def cross_val_predict(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = 10,
+    method: Response = "predict",
+    groups: Any = None,
+    params: Mapping[str, Any] | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Predict each row by the model trained without its fold.
+
+    For the same splitter, the result is that of scikit-learn's function of this name. `method` is
+    ``"predict"``, ``"predict_proba"`` or ``"decision_function"``; the other parameters are those
+    of `cross_validate`.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> cross_val_predict(DummyRegressor(), [[0]] * 3, [1, 2, 3], cv="loo")
+    array([2.5, 2. , 1.5])
+    """
+    options = Options.among(locals())
+    if method not in get_args(Response):
+        raise ValueError(f"method must be one of {', '.join(get_args(Response))}, not {method!r}")
+    problem = make_problem(estimator, X, y, options)
+    if not offers(estimator, method):
+        raise ValueError(f"this {type(estimator).__name__} has no method {method}")
+    splits, _ = _splits(problem, options)
+    if (np.bincount(splits.scored.rows, minlength=splits.n) != 1).any():
+        raise ValueError("cross_val_predict needs a splitter that tests every row exactly once")
+    predictions = dispatch.evaluate(problem.with_response(method), splits, n_jobs).predictions
+    return predictions[np.argsort(splits.scored.rows)]

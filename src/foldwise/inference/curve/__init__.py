@@ -1,1 +1,0 @@
-"""Would more rows help, and by how much?"""

@@ -1,0 +1,322 @@
+"""`risk_interval`, `fit_folds` and `make_plan`: from a caller's arguments to predictions."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from foldwise.cv import refit
+from foldwise.cv.estimators import classifies, offers
+from foldwise.cv.executor import Executor, executing
+from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.rows import (
+    Features,
+    as_column,
+    check_count,
+)
+from foldwise.display.wording import listing, option
+from foldwise.engines.candidates import Candidate, predict_candidates
+from foldwise.cv.refit import Fits
+from foldwise.engines.dispatch import fit_splits
+from foldwise.inference.collecting import fold_numbers
+from foldwise.inference.interval import intervals
+from foldwise.inference.plan import (
+    FEWEST_FOLDS,
+    MOST_FOLDS,
+    Plan,
+    choose_pairs,
+    draw_plan,
+    fewest_fits,
+    fits_per_repeat,
+)
+from foldwise.inference.predictions import Predictions
+from foldwise.metrics.losses import NAMED, Loss, Response, RowLoss
+
+
+def risk_interval(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    k: int = 10,
+    level: float = 0.95,
+    loss: str | Loss | RowLoss | None = None,
+    scoring: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
+    stratify: bool = False,
+    time: Any = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    max_fits: int | None = None,
+    repeats: int = 1,
+    gap: Any = None,
+    cache: str | os.PathLike | None = None,
+    progress: bool | None = None,
+    threshold: float | None = None,
+) -> Any:
+    """An interval for the risk, or any score, of the model trained on all rows.
+
+    The risk is that model's mean loss on fresh rows from the same source. Fits without each pair of
+    folds measure how far the folds' errors are correlated, which the usual interval ignores. The
+    coverage is calibrated by experiment, not proved.
+
+    This is ``fit_folds(...).interval(...)``. To ask several questions, keep the `fit_folds`.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator or pipeline
+        Cloned, never changed.
+    X : array, sparse matrix or DataFrame
+    y : array of one target per row
+    k : int
+        The number of folds, from 3 to 100. The cost is k(k + 1)/2 fits, or k with `time`.
+        With fewer groups than k, each group is a fold.
+    level : float
+        The nominal coverage.
+    loss : str or function, optional
+        As for `cross_validate`.
+    scoring : str, scorer, list or dict, optional
+        As for `cross_validate`. Several scores share one set of fits.
+    groups : array, optional
+        Rows of one group stay in one fold, and only groups count as independent. The risk is then
+        the mean loss on the rows of new groups, with every row weighing the same.
+    sample_weight : array, optional
+        Each row's weight in the score. To weigh rows in the fit too, pass them in `params`.
+    params : dict, optional
+        Arguments for `fit`. Those with one entry per row are cut to the training rows.
+    stratify : bool
+        Whether each fold gets an even share of each class.
+    time : array, optional
+        A number or date per row. Up to a third of the times only trains; the rest is cut into
+        folds, each tested by a model trained on strictly earlier rows. With `groups` too, no group
+        is on both sides of a split, and each group is tested in one period only.
+    random_state : int
+        Seeds the folds, and whatever is unseeded in the estimator.
+    n_jobs : int, optional
+        Processes for refitting, as in joblib.
+    max_fits : int, optional
+        The most fits, over all repeats. With 15, only five pairs of the ten folds are left out.
+        With fewer, k is lowered too.
+    repeats : int
+        The number of shuffles to average, which makes the result depend less on the seed.
+    gap : number or timedelta, optional
+        With `time`, the span that is left out between the training rows and the test rows. For
+        dates, give it as in ``"7D"``; a number beside whole dates counts days.
+    cache : path, optional
+        A folder that keeps each fit's outputs, so that an interrupted or repeated call goes on
+        from there. It holds pickles, so use only a folder that you trust.
+    progress : bool, optional
+        Whether to show a bar. By default a slow call does, on a terminal or in a notebook.
+    threshold : float, optional
+        For two classes: predict the later one from this probability of it upwards. It applies to
+        every score of labels, such as ``"recall"``, and ``"net_benefit"`` needs it.
+
+    Returns
+    -------
+    RiskInterval or dict
+        For a list or dict of scores, a dict of results by name.
+
+    Examples
+    --------
+    No error in 100 rows still leaves room for a risk of 3.6%:
+
+    >>> import numpy as np
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> y = np.arange(100) % 2
+    >>> risk_interval(KNeighborsClassifier(), y[:, None], y)
+    The error rate is 0.000 (95% interval 0.000 to 0.036; 55 fits).
+    """
+    options = Options.among(locals())
+    problem = make_problem(estimator, X, y, options)
+    responses = [score.needs for score in problem.scores(options).values()]
+    plan = draw_plan(problem, options)
+    with executing_plan(plan, 1, options) as executor:
+        predictions = fit(problem, plan, responses, executor)
+    return intervals(predictions, options)
+
+
+def make_plan(
+    y: Any,
+    *,
+    k: int = 10,
+    max_fits: int | None = None,
+    repeats: int = 1,
+    groups: Any = None,
+    time: Any = None,
+    gap: Any = None,
+    stratify: bool = False,
+    random_state: int = 0,
+    folds: Any = None,
+) -> Plan:
+    """The fits that an interval needs, to be made by any framework or job array.
+
+    Parameters
+    ----------
+    y : array of one target per row
+    k, max_fits, repeats, groups, time, gap, stratify, random_state
+        As for `risk_interval`, which makes these very fits.
+    folds : array, optional
+        Each row's fold in a run that you have made already. The plan starts with that run's fits,
+        in the sorted order of the folds' labels.
+
+    Returns
+    -------
+    Plan
+
+    Examples
+    --------
+    >>> y = np.arange(40.0) % 7
+    >>> plan = make_plan(y, max_fits=15)
+    >>> plan
+    A plan of 15 fits on 40 rows: 10 folds and 5 pairs of them.
+    >>> means = [np.full(len(test), y[train].mean()) for train, test in plan.split()]
+    >>> plan.collect(predict=means)
+    Predictions for 40 rows from 15 fits: predict.
+    """
+    options = Options.among(locals())
+    labels = as_column(y, "y")
+    has_classes = labels.dtype.kind != "f" or bool((labels % 1 == 0).all())
+    options = replace(options, task="classification" if has_classes else "regression")
+    problem = make_problem(None, None, y, options)
+    if folds is None:
+        return draw_plan(problem, options)
+    if repeats != 1 or time is not None or stratify is not False:
+        raise ValueError("with folds, a plan takes no repeats, time, gap or stratify")
+    fold = fold_numbers(folds, len(problem.y), problem.groups)
+    k = int(fold.max()) + 1
+    check_count("the number of folds", k, FEWEST_FOLDS, MOST_FOLDS)
+    pairs = choose_pairs(k, fits_per_repeat(max_fits, 1, k) - k)
+    return Plan(problem.y.copy(), fold[None], pairs, problem.groups)
+
+
+def fit_folds(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    k: int = 10,
+    max_fits: int | None = None,
+    repeats: int = 1,
+    groups: Any = None,
+    time: Any = None,
+    gap: Any = None,
+    stratify: bool = False,
+    random_state: int = 0,
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
+    n_jobs: int | None = None,
+    cache: str | os.PathLike | None = None,
+    progress: bool | None = None,
+) -> Predictions:
+    """Make the fits of an interval once, and keep their outputs for any number of questions.
+
+    The parameters are those of `risk_interval`. The outputs are those of `predict`, and of
+    `predict_proba` and `decision_function` if the estimator has them.
+
+    Returns
+    -------
+    Predictions
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> predictions = fit_folds(Ridge(alpha=0.1), *load_diabetes(return_X_y=True))
+    >>> predictions.interval("r2")
+    The R² is 0.49 (95% interval 0.42 to 0.55; 55 fits).
+    """
+    options = Options.among(locals())
+    problem = make_problem(estimator, X, y, options)
+    plan = draw_plan(problem, options)
+    with executing_plan(plan, 1, options) as executor:
+        return fit(problem, plan, all_responses(problem, plan), executor)
+
+
+def executing_plan(plan: Plan, models: int, options: Options) -> AbstractContextManager[Executor]:
+    """An executor whose bar counts the fits of so many models, and names a cheaper plan."""
+    fewest, advice = plan.repeats * fewest_fits(plan.k), ""
+    if plan.n_fits > fewest:
+        advice = f"; {option('max_fits').strip('`')}={fewest} would be quicker"
+    return executing(models * plan.n_fits, options.n_jobs, options.cache, options.progress, advice)
+
+
+def all_responses(problem: Problem, plan: Plan) -> tuple[Response, ...]:
+    """The estimator's methods, but for decision values if some fit sees no row of a class."""
+    if problem.classes is None:
+        return ("predict",)
+    methods = [method for method in get_args(Response) if offers(problem.estimator, method)]
+    if "decision_function" in methods and not sees_every_class(problem.y, plan):
+        methods.remove("decision_function")
+    return tuple(methods)
+
+
+def sees_every_class(y: np.ndarray, plan: Plan) -> bool:
+    _, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    dropped = plan.splits.dropped
+    return all(
+        (np.bincount(labels[dropped[i]], minlength=len(sizes)) < sizes).all()
+        for i in range(len(dropped))
+    )
+
+
+def fit(
+    problem: Problem, plan: Plan, responses: Sequence[Response], executor: Executor
+) -> Predictions:
+    """Make the plan's fits, and keep the outputs of these methods."""
+    wanted = _to_keep(problem, plan, responses, executor)
+    return predictions_of(problem, plan, fit_splits(problem, plan.splits, wanted, executor))
+
+
+def fit_each(
+    candidates: Sequence[Candidate], plan: Plan, executor: Executor
+) -> Iterator[Predictions | ValueError]:
+    """For a caller that goes on after a failure: each candidate's predictions, or its error."""
+    candidates = [(each, _to_keep(each, plan, wanted, executor)) for each, wanted in candidates]
+    found = predict_candidates(candidates, plan.splits, executor)
+    for (problem, _), fits in zip(candidates, found, strict=True):
+        yield fits if isinstance(fits, ValueError) else predictions_of(problem, plan, fits)
+
+
+def predictions_of(problem: Problem, plan: Plan, fits: Fits) -> Predictions:
+    return Predictions(
+        plan,
+        fits.outputs,
+        problem.classes,
+        problem.weights,
+        fits.method,
+        fits.why_refitted,
+        tuple(problem.diagnostics),
+        problem.row_names,
+    )
+
+
+def _to_keep(
+    problem: Problem, plan: Plan, wanted: Sequence[Response], executor: Executor
+) -> tuple[Response, ...]:
+    """A cache keeps every method's outputs, since a later question may need another."""
+    others = () if executor.cache is None else all_responses(problem, plan)
+    return tuple(dict.fromkeys([*others, *wanted]))
+
+
+def predict_fixed(model: Any, X: Features, y: np.ndarray) -> Predictions:
+    """The outputs of a fitted model on all rows."""
+    classes = None
+    if classifies(model):
+        known = np.asarray(np.asarray(model.classes_).tolist())
+        if set(known.tolist()).isdisjoint(np.unique(y).tolist()):
+            raise ValueError(f"the model's classes, {listing(known)}, do not occur in y")
+        classes = np.union1d(y, known)
+    problem = Problem(model, X, y, classes, NAMED["squared"])
+    methods = [m for m in get_args(Response) if hasattr(model, m) and classes is not None]
+    if classes is not None and len(known) < len(classes) and "decision_function" in methods:
+        methods.remove("decision_function")
+    outputs = {
+        method: refit.respond(problem.with_response(method), model, np.arange(len(y)))
+        for method in methods or ["predict"]
+    }
+    return Predictions(Plan.of_test_set(y), outputs, classes, method="fixed")

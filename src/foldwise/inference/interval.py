@@ -1,0 +1,239 @@
+"""An interval as a result, with the reasons to doubt it and the sentences for a paper."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from foldwise.cv.problem import Options
+from foldwise.diagnostics import losses, over_time
+from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
+from foldwise.display.wording import Label, count, listing, percent
+from foldwise.inference.influences import Influences, influences_of
+from foldwise.inference.limits import limits, magnitude, unit_shares
+from foldwise.inference.plan import Plan, choose_pairs, fewest_fits
+from foldwise.inference.predictions import Predictions, held_out, scores_of
+from foldwise.inference.results import Result
+from foldwise.metrics.score import MeanLoss, Score
+from foldwise.metrics.scoring import one_or_several
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RiskInterval(Result):
+    """The result of `risk_interval`. It prints a negated error, such as `neg_log_loss`, unsigned.
+
+    Attributes
+    ----------
+    estimate : float
+        The k-fold estimate, as `cross_validate` gives it for the same `random_state`. That of a
+        ranking score, such as AUC, differs: it compares rows across folds too.
+    low, high : float
+        The ends of the interval, which need not be symmetric about the estimate.
+    level : float
+        The nominal coverage.
+    n_fits : int
+        The number of models behind the interval.
+    losses : ndarray
+        The k-fold loss of each tested row, in row order. For a score, it is the score's shortfall
+        from its best value plus the row's influence on that, so the worst rows are the highest.
+        For an uncommon or custom scorer, blocks of rows share one value.
+    rows : ndarray
+        The tested rows: all of them, unless `time` was given.
+    name : str
+        The loss or score.
+    method : str
+        The engine that ran; ``"refit"`` is the general one. For outputs made elsewhere, it is
+        ``"collected"``, or ``"fixed"`` for a test set.
+    why_refitted : str or None
+        Why no fast engine ran.
+    methods : str
+        How the interval was made, in sentences for a paper's methods section.
+    warnings : list of str
+        Reasons to doubt the interval, as sentences; empty when all is well.
+    diagnostics : list of Diagnostic
+        The same reasons, each with a `code` and its `rows`.
+    """
+
+    estimate: float
+    low: float
+    high: float
+    level: float
+    n_fits: int
+    losses: np.ndarray
+    rows: np.ndarray | None = None
+    name: str = "loss"
+    method: str = "refit"
+    why_refitted: str | None = None
+    label: Label = field(default=Label("loss"))
+
+    def with_limits(self, level: bool = False) -> str:
+        """The estimate and its limits as text, optionally with their level."""
+        return self.label.with_limits(
+            self.estimate, self.low, self.high, self.level if level else None
+        )
+
+    def finding(self) -> str:
+        text = self.with_limits(level=True)
+        if self.n_fits:
+            text = f"{text.removesuffix(')')}; {count(self.n_fits, 'fit')})"
+        return f"The {self.label.text} is {text}."
+
+
+def intervals(predictions: Predictions, options: Options) -> Any:
+    """The interval for the score that the options name, or a dict of them by name."""
+    results = {
+        name: interval(influences_of(predictions, score), predictions, options.level)
+        for name, score in scores_of(predictions, options).items()
+    }
+    return one_or_several(results, options.scoring)
+
+
+def reported_limits(values: Influences, level: float) -> tuple[float, float, float]:
+    """The estimate and its limits as the user reads them. For ``a - b``: how much worse a is."""
+    low, high = sorted(map(values.score.reported, limits(values, level)))
+    return values.estimate, low, high
+
+
+def interval(values: Influences, predictions: Predictions, level: float) -> RiskInterval:
+    """The interval for one model's risk or score, from the influence values of its outputs."""
+    diagnostics = cautions(values, predictions)
+    return RiskInterval(
+        *reported_limits(values, level),
+        level=level,
+        n_fits=predictions.n_fits,
+        losses=values.losses,
+        rows=values.plan.rows,
+        name=values.score.name,
+        method=predictions.method,
+        why_refitted=predictions.why_refitted,
+        diagnostics=diagnostics,
+        label=values.score.label,
+        methods=f"{about_estimate(predictions, values.score)} {about_limits(values.plan, level)}",
+    )
+
+
+NAMED_ROWS = 5
+FIXED_MODEL = Diagnostic(
+    "fixed_model",
+    "This holds only if the model has never seen these rows, in training or in tuning, which "
+    "foldwise cannot check. It is about this one model, and not about training it again.",
+)
+
+
+def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
+    plan, n, counted = values.plan, len(values.losses), values.counted
+    weights = np.ones(n) if values.weights is None else values.weights
+    scaled = values.losses / magnitude(values)
+    found = [*_unknowable(predictions), *values.diagnostics]
+    if values.range.has_tail and not _has_light_tail(values):
+        name_rows = partial(_name_rows, values, predictions)
+        distances = np.abs(values.table - np.median(values.losses[counted])).max(axis=(0, 2))
+        wild = list(losses.wild_rows(distances[counted], name_rows))
+        found += wild or losses.heavy_tail(scaled[counted], weights[counted], name_rows)
+    if plan.units is not None or values.weights is not None:
+        unit = "period" if plan.in_time_order else "row" if plan.units is None else "group"
+        found += losses.few_units(unit_shares(n, plan.units, values.weights), unit)
+    if values.score.by_class:
+        found += losses.small_classes(predictions.y[plan.rows][counted], values.score.label.text)
+    if plan.times is not None:
+        found += unsaid(_over_time(values, predictions, weights), found)
+    return found
+
+
+def _has_light_tail(values: Influences) -> bool:
+    score = values.score
+    if not isinstance(score, MeanLoss) or not score.loss.is_capped or score.classes is None:
+        return False
+    return not losses.is_overconfident(values.losses, len(score.classes))
+
+
+def _over_time(
+    values: Influences, predictions: Predictions, weights: np.ndarray
+) -> Iterator[Diagnostic]:
+    plan = values.plan
+    # Rows of one block or group are alike by construction, so only periods can be compared.
+    periods = np.asarray(plan.units)
+    times = np.asarray(plan.times)[plan.rows] if plan.groups is None else periods
+    if predictions.classes is None and not isinstance(values.score, MeanLoss):
+        (run,) = held_out(predictions, "predict")
+        return over_time.in_errors(run.y, run.own, weights, times)
+    return over_time.in_losses(values.losses, weights, times if values.blocks is None else periods)
+
+
+def _unknowable(predictions: Predictions) -> Iterator[Diagnostic]:
+    """What fits made elsewhere cannot show."""
+    k = predictions.plan.k
+    if predictions.method == "fixed":
+        yield FIXED_MODEL
+    elif not predictions.plan.has_pairs and not predictions.plan.is_test_set:
+        remedy = "make_plan(y, max_fits=15) lists 15 fits that would settle it."
+        if 3 <= k <= 20:
+            pairs = (f"({i}, {j})" for i, j in choose_pairs(k, fewest_fits(k) - k))
+            remedy = (
+                f"{fewest_fits(k) - k} further fits would settle it, each without a pair of folds: "
+                f"{listing(pairs, k, quoted=False)}, counted from 0. "
+                f"make_plan(y, folds=folds, max_fits={fewest_fits(k)}) lists them."
+            )
+        yield Diagnostic(
+            "one_run",
+            f"One run of {k} folds cannot show how far the model still gains from more rows, or "
+            "how far its folds err together. The interval allows for a usual amount of both, and "
+            f"may be too short. {remedy}",
+        )
+
+
+def _name_rows(
+    values: Influences, predictions: Predictions, worst: np.ndarray
+) -> tuple[str, tuple[int, ...]]:
+    if values.blocks is not None and values.blocks.max() + 1 < len(values.blocks):
+        return "some rows (a loss per row, in place of this score, would name them)", ()
+    rows = values.plan.rows[values.counted][worst]
+    names = rows if predictions.row_names is None else predictions.row_names[rows]
+    noun = "rows" if len(rows) > 1 else "row"
+    return f"{noun} {listing(names, NAMED_ROWS, quoted=False)}", tuple(rows.tolist())
+
+
+_VERSION = version("foldwise")
+
+
+def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:
+    """How a score was estimated. `of` says whose it is, as in " of 3 models"."""
+    plan, weighted = predictions.plan, "" if predictions.weights is None else "weighted "
+    rows = count(plan.n, "row")
+    if plan.groups is not None:
+        rows += f" in {count(plan.groups.max() + 1, 'group')}"
+    how = f"on a test set of {rows}" if plan.is_test_set else f"on {rows} by {_folds(plan)}"
+    return f"We estimated the {weighted}{score.label.text}{of} {how}."
+
+
+def about_limits(plan: Plan, level: float, subject: str = "interval") -> str:
+    """What the limits allow for. `subject` is their name in the sentence."""
+    units = "periods" if plan.in_time_order else "rows" if plan.groups is None else "groups"
+    if plan.is_test_set:
+        training = ", with the model held fixed"
+    elif plan.in_time_order:
+        training = " and for the smaller training sets of the earlier fits"
+    elif plan.has_pairs:
+        training = (
+            ", for the smaller training sets and for the correlation between folds, the last two "
+            f"as measured by {count(plan.repeats * len(plan.pairs), 'further fit')} without "
+            "a pair of folds"
+        )
+    else:
+        training = " and, by Nadeau and Bengio's correction, for the overlap of the training sets"
+    allows = "allows" if subject == "interval" else "allow"
+    return (
+        f"The {percent(level)} {subject} (foldwise {_VERSION}) {allows} for the "
+        f"sampling of {units}{training}."
+    )
+
+
+def _folds(plan: Plan) -> str:
+    grouped = "" if plan.groups is None else ", with no group on both sides of a split"
+    if plan.in_time_order:
+        return f"testing {plan.k} successive periods on models trained on earlier rows{grouped}"
+    repeats = f", repeated {plan.repeats} times" if plan.repeats > 1 else ""
+    return f"{plan.k}-fold cross-validation{repeats}{grouped}"

@@ -1,1 +1,0 @@
-"""Where does the true score lie?"""

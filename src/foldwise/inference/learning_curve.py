@@ -1,0 +1,329 @@
+"""`learning_curve`: the folds, fitted on fewer and fewer training rows."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.cv.executor import Executor, executing
+from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.splits import RowSets, Splits
+from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.display.wording import Label, capitalised, percent
+from foldwise.engines.primitive import fit_splits
+from foldwise.inference.fitting import predictions_of
+from foldwise.inference.forecast import Doubling, Forecast
+from foldwise.inference.influences import influences_of, influences_of_all
+from foldwise.inference.interval import about_estimate, cautions, reported_limits
+from foldwise.inference.plan import NO_PAIRS, Plan, draw_plan
+from foldwise.inference.predictions import Predictions, output_of
+from foldwise.inference.results import Result
+from foldwise.metrics.losses import Loss, Response, RowLoss
+from foldwise.metrics.pooling import SplitOutputs
+from foldwise.metrics.score import Score
+from foldwise.metrics.scoring import one_or_several
+from foldwise.seeds import stream
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LearningCurve(Result):
+    """The result of `learning_curve`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        For each number of training `rows`, the smallest first: the score on those rows
+        (`training`), and on held-out rows (`estimate`, `low`, `high`). The last line is that of
+        `risk_interval`.
+    level, methods, warnings, diagnostics
+        As for `RiskInterval`.
+    """
+
+    table: pd.DataFrame
+    level: float
+    label: Label
+    _doubling: Doubling | str = field(compare=False)
+    """The curve's last step, or else why there is no forecast."""
+
+    def forecast(self, rows: int) -> Forecast:
+        """The gain from training on `rows` rows in all, up to four times today's."""
+        if isinstance(self._doubling, str):
+            raise ValueError(f"there is no forecast: {self._doubling}")
+        ends = self._doubling.forecast(rows, self.level)
+        methods = (
+            f"{self.methods} The gain from {rows:,} rows was forecast from that of the last "
+            "doubling, with limits that span curves from log-linear to that of least squares."
+        )
+        return Forecast(
+            rows, *ends, self.level, self.label, methods=methods, diagnostics=self.diagnostics
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the curve on `ax`, or else on a new pyplot figure, and return the axes."""
+        from matplotlib import pyplot
+
+        from foldwise.display.theme import COLOURS, band, log_x
+
+        axes = pyplot.subplots(figsize=(6, 4), layout="constrained")[1] if ax is None else ax
+        rows, training, *ends = (self.table[name] for name in self.table)
+        name = f"held out, with {percent(self.level)} limits"
+        band(axes, rows, *self.label.shown(*ends), color=COLOURS["cv"], marker="o", label=name)
+        training = -training if self.label.negated else training
+        axes.plot(rows, training, color=COLOURS["train_error"], marker="s", label="training rows")
+        log_x(axes, rows)
+        axes.set_xlabel("training rows")
+        axes.set_ylabel(self.label.text, parse_math=False)
+        axes.legend(frameon=False)
+        return axes
+
+    def finding(self) -> str:
+        if isinstance(self._doubling, str):
+            return f"There is no forecast: {self._doubling}."
+        return self.forecast(2 * self._doubling.full.plan.n).finding()
+
+    def cells(self) -> pd.DataFrame:
+        rows, label = list(self.table.itertuples()), self.label
+        heading = f"{capitalised(label.text)} held out ({percent(self.level)} limits)"
+        return pd.DataFrame(
+            {
+                "Rows": [f"{row.rows:,}" for row in rows],
+                heading: [label.with_limits(row.estimate, row.low, row.high) for row in rows],
+                "On the training rows": [
+                    "undefined" if pd.isna(row.training) else label.number(row.training)
+                    for row in rows
+                ],
+            }
+        )
+
+
+MOST_HALVINGS = 5
+FEWEST_ROWS, FEWEST_GROUPS = 10, 2
+SCORED_TRAINING_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Point:
+    """Fits to about `rows` training rows, with their outputs on test rows and on their own.
+
+    `training` has the outputs of each fold's fit on its entry of `training_rows`.
+    """
+
+    rows: int
+    held_out: Predictions
+    training: dict[Response, np.ndarray]
+    training_rows: RowSets
+
+    def training_scores(self, score: Score) -> np.ndarray:
+        """Each fold's score on its own training rows, as the user reads it; NaN if undefined."""
+        trained, rows = replace(self.held_out, outputs=self.training), self.training_rows
+        values = output_of(trained, score.response, score.threshold)
+        weights = np.ones(len(trained.y)) if trained.weights is None else trained.weights
+        splits = SplitOutputs(trained.y[rows.rows], values, weights[rows.rows], rows.owners)
+        return np.array([score.reported(score.best - value) for value in splits.scores(score)])
+
+
+def count_halvings(plan: Plan) -> int:
+    """How often the training rows can be halved."""
+    share = 1 - 1 / plan.k
+    room = share * plan.n / FEWEST_ROWS
+    if plan.groups is not None:
+        room = min(room, share * (plan.groups.max() + 1) / FEWEST_GROUPS)
+    return min(max(math.floor(math.log2(room)), 0), MOST_HALVINGS)
+
+
+def fit_points(
+    problem: Problem,
+    plan: Plan,
+    responses: Sequence[Response],
+    seed: int,
+    executor: Executor,
+) -> Iterator[Point]:
+    """The whole plan, and then its folds alone at each halving. Each is fitted as it is reached."""
+    folds_alone = replace(plan, pairs=NO_PAIRS)
+    for halvings in range(count_halvings(plan) + 1):
+        own = folds_alone if halvings else plan
+        # Each fit draws its own rows, so that their luck averages out over the folds.
+        trains = [
+            _part(problem, own, fit, 0.5**halvings, stream(seed, "curve", fit))
+            for fit in range(len(own.splits))
+        ]
+        yield _fit_point(problem, own, responses, trains, executor)
+
+
+def _part(
+    problem: Problem, plan: Plan, fit: int, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A random share of a fit's training rows: of their groups, or else of each class's rows."""
+    rows = rng.permutation(plan.splits.training_rows(fit))
+    if plan.groups is not None:
+        groups = rng.permutation(np.unique(plan.groups[rows]))
+        return rows[np.isin(plan.groups[rows], groups[: math.ceil(share * len(groups))])]
+    if problem.classes is None:
+        return rows[: math.ceil(share * len(rows))]
+    by_class = rows[np.argsort(problem.y[rows], kind="stable")]
+    step = round(1 / share)
+    return rows[np.isin(rows, by_class[rng.integers(step) :: step])]
+
+
+def _fit_point(
+    problem: Problem,
+    plan: Plan,
+    responses: Sequence[Response],
+    trains: list[np.ndarray],
+    executor: Executor,
+) -> Point:
+    tests = [plan.splits.scored[fit] for fit in range(len(trains))]
+    seen = [train[: SCORED_TRAINING_ROWS * (fit < plan.k)] for fit, train in enumerate(trains)]
+    scored = RowSets.of(map(np.concatenate, zip(tests, seen, strict=True)))
+    dropped = RowSets.of(np.delete(np.arange(plan.n), train) for train in trains)
+    found = fit_splits(problem, Splits(plan.n, dropped, scored), responses, executor)
+    place_in_fit = np.arange(len(scored.rows)) - scored.starts[scored.owners]
+    is_test = place_in_fit < plan.splits.scored.sizes[scored.owners]
+    held_out = {method: values[is_test] for method, values in found.outputs.items()}
+    return Point(
+        round(np.mean([len(train) for train in trains[: plan.k]])),
+        replace(predictions_of(problem, plan, found), outputs=held_out),
+        {method: values[~is_test] for method, values in found.outputs.items()},
+        RowSets.of(seen[: plan.k]),
+    )
+
+
+def learning_curve(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    scoring: Any = None,
+    loss: str | Loss | RowLoss | None = None,
+    threshold: float | None = None,
+    level: float = 0.95,
+    k: int = 10,
+    max_fits: int | None = None,
+    repeats: int = 1,
+    groups: Any = None,
+    time: Any = None,
+    stratify: bool = False,
+    random_state: int = 0,
+    sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
+    n_jobs: int | None = None,
+    cache: str | os.PathLike | None = None,
+    progress: bool | None = None,
+) -> Any:
+    """The score as the training rows are halved, and a forecast of what more rows would give.
+
+    It makes the fits of `risk_interval`, and k smaller ones at each of up to five halvings.
+
+    Parameters
+    ----------
+    estimator, X, y, scoring, loss, threshold, level, k, max_fits, repeats, stratify
+        As for `risk_interval`. `max_fits` counts the fits at the full size.
+    groups : array, optional
+        Whole groups are left out, so more rows means more groups.
+    time : None
+        Rows in time order are refused: fewer of them are also older, or newer.
+    random_state, sample_weight, params, n_jobs, cache, progress
+        As for `risk_interval`.
+
+    Returns
+    -------
+    LearningCurve or dict
+        For a list or dict of scores, a dict of results by name.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> curve = learning_curve(Ridge(alpha=0.1), *load_diabetes(return_X_y=True), scoring="r2")
+    >>> curve.table["rows"].tolist()
+    [13, 25, 50, 100, 199, 398]
+    >>> curve.forecast(884).high < 0.05
+    True
+    """
+    options = Options.among(locals())
+    if time is not None:
+        raise ValueError(
+            "a learning curve does not apply with time: it could not tell the effect of fewer rows "
+            "from that of older ones"
+        )
+    problem = make_problem(estimator, X, y, options)
+    scores, plan = problem.scores(options), draw_plan(problem, options)
+    fits = plan.n_fits + count_halvings(plan) * plan.repeats * plan.k
+    with executing(fits, n_jobs, cache, progress) as executor:
+        curves = measure_curves(problem, plan, scores, options, executor)
+    return one_or_several(curves, scoring)
+
+
+def measure_curves(
+    problem: Problem, plan: Plan, scores: Mapping[str, Score], options: Options, executor: Executor
+) -> dict[str, LearningCurve]:
+    """A curve for each score. It ends at the first halving at which the model fails."""
+    methods = [score.needs for score in scores.values()]
+    fitted = fit_points(problem, plan, methods, options.random_state, executor)
+    points, failure = [next(fitted)], None
+    try:
+        points.extend(fitted)
+    except ValueError as error:
+        failure = error
+    return {key: _curve(points, failure, score, options.level) for key, score in scores.items()}
+
+
+def _curve(
+    fitted: list[Point], failure: ValueError | None, score: Score, level: float
+) -> LearningCurve:
+    full = fitted[0]
+    values = influences_of(full.held_out, score)
+    diagnostics, ends = cautions(values, full.held_out), [reported_limits(values, level)]
+    try:
+        for point in fitted[1:]:
+            ends.append(reported_limits(influences_of(point.held_out, score), level))
+    except ValueError as error:
+        failure = error
+    points = fitted[: len(ends)]
+    if failure is not None:
+        cause = " ".join(str(failure).split()).rstrip(".")
+        sentence = f"The curve starts at {points[-1].rows:,} rows. With half as many, {cause}."
+        diagnostics.append(Diagnostic("curve_cut_short", sentence))
+    table = pd.DataFrame(ends, columns=["estimate", "low", "high"])
+    table.insert(0, "training", [pd.Series(each.training_scores(score)).mean() for each in points])
+    table.insert(0, "rows", [each.rows for each in points])
+    halved = "rows" if full.held_out.plan.groups is None else "groups"
+    methods = (
+        f"{about_estimate(full.held_out, score)} For the learning curve, each fold was refitted on "
+        f"a random half, quarter and so on of its training {halved}."
+    )
+    table = table.iloc[::-1].reset_index(drop=True)
+    return LearningCurve(
+        table,
+        level,
+        score.label,
+        _doubling(points, score),
+        methods=methods,
+        diagnostics=diagnostics,
+    )
+
+
+def _doubling(points: list[Point], score: Score) -> Doubling | str:
+    if score.target is not None:
+        return f"the {score.label.text} should be near {score.target:g}, so it has no gain"
+    if len(points) == 1:
+        return "the model was not measured on half of the rows"
+    full, half = points[:2]
+    models = {"half of the rows": half.held_out, "all rows": _folds_alone(full.held_out)}
+    smaller, larger = influences_of_all(models, [score] * 2)
+    return Doubling(smaller, larger, half.rows, full.rows)
+
+
+def _folds_alone(predictions: Predictions) -> Predictions:
+    """Without the fits that leave out a pair of folds."""
+    plan = predictions.plan
+    is_kept = plan.splits.scored.owners % (plan.k + len(plan.pairs)) < plan.k
+    kept = {method: values[is_kept] for method, values in predictions.outputs.items()}
+    return replace(predictions, plan=replace(plan, pairs=NO_PAIRS), outputs=kept)

@@ -1,0 +1,360 @@
+"""`Plan`: each row's fold, and the fits that an interval makes on those folds."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import BaseCrossValidator
+
+from foldwise.cv.folds import members, shuffled_folds
+from foldwise.cv.problem import Options, Problem
+from foldwise.cv.rows import check_count
+from foldwise.cv.splits import RowSets, Splits, hold_out
+from foldwise.cv.time_order import forward_folds
+from foldwise.display.wording import count, option
+from foldwise.metrics.losses import Task
+from foldwise.seeds import stream
+
+if TYPE_CHECKING:
+    from foldwise.inference.predictions import Predictions
+
+FEWEST_FOLDS, MOST_FOLDS, MOST_REPEATS = 3, 100, 100
+PERIODS = 10
+"""Rows in time order are cut into this many periods, which count as independent."""
+NO_PAIRS = np.empty((0, 2), dtype=np.intp)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(BaseCrossValidator):
+    """The result of `make_plan`: which rows each fit trains on, and which it is tested on.
+
+    It is a scikit-learn splitter. Make its fits in any way, and pass their outputs to `collect`.
+
+    For each repeat, one fit leaves out each fold, and one each of some pairs of folds.
+    In time order, fit j is tested on fold j and on all later ones. A test set is a single fold.
+
+    Attributes
+    ----------
+    y : ndarray
+    folds : ndarray
+        For each repeat, the fold of each row. In time order, a row that is never tested has -1.
+    pairs : ndarray
+        The pairs of folds, i < j, that are left out together.
+    groups : ndarray or None
+        Each row's group, numbered from 0.
+    times, first_fit : ndarray or None
+        In time order: the rank of each row's time, and the first fit that trains on the row.
+    """
+
+    y: np.ndarray
+    folds: np.ndarray
+    pairs: np.ndarray = field(default_factory=NO_PAIRS.copy)
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    first_fit: np.ndarray | None = None
+
+    @classmethod
+    def of_test_set(
+        cls, y: np.ndarray, groups: np.ndarray | None = None, repeats: int = 1
+    ) -> "Plan":
+        return cls(y, np.zeros((repeats, len(y)), np.intp), groups=groups)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of fits."""
+        return len(self.splits)
+
+    def split(
+        self, X: Any = None, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The positions of the training rows and of the test rows, for each fit.
+
+        The plan already knows its rows, so the arguments are not needed.
+        """
+        n = self.n if X is None else X.shape[0] if hasattr(X, "shape") else len(X)
+        if n != self.n:
+            raise ValueError(f"this plan is for {self.n:,} rows, but X has {n:,}")
+        fits = self.splits
+        return ((fits.training_rows(i).copy(), fits.scored[i].copy()) for i in range(len(fits)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One line for each fit and each row that it uses, for R, Spark or a job script.
+
+        The columns are `fit` and `row`, both counted from 0, and `role`: "train" or "test".
+        """
+        sets = RowSets.of(rows for split in self.split() for rows in split)
+        fit, is_test = np.divmod(sets.owners, 2)
+        role = pd.Categorical.from_codes(is_test, pd.Index(["train", "test"]))
+        return pd.DataFrame({"fit": fit, "row": sets.rows, "role": role})
+
+    def collect(
+        self,
+        frame: pd.DataFrame | None = None,
+        *,
+        predict: Sequence[Any] | None = None,
+        predict_proba: Sequence[Any] | None = None,
+        decision_function: Sequence[Any] | None = None,
+        sample_weight: Any = None,
+        classes: Any = None,
+        task: Task | None = None,
+    ) -> "Predictions":
+        """Take back the outputs of the plan's fits.
+
+        Parameters
+        ----------
+        frame : DataFrame, optional
+            In place of the three lists: the lines of `to_frame`, in any order, with columns named
+            after the methods. For several classes, name them as in ``predict_proba_setosa``.
+            Training lines are ignored, and may be left out. A column `y` must match the plan's.
+        predict, predict_proba, decision_function : list of arrays, optional
+            For each method that you have, one array per fit, in the order of `split` and of its
+            test rows. For two classes, one column of probabilities is that of the later class.
+            Without `predict`, the most likely class is the label.
+        sample_weight : array, optional
+            Each row's weight in the score.
+        classes : array, optional
+            The classes, in the order of the outputs' columns. By default, those of `y`, sorted.
+        task : "classification" or "regression", optional
+            By default, it is classification if there are probabilities or decision values, if the
+            target is not numeric, or if it and the predictions are a few whole numbers.
+
+        Returns
+        -------
+        Predictions
+        """
+        from foldwise.inference import collecting  # It makes Predictions, which hold a Plan.
+
+        given = collecting.by_method(predict, predict_proba, decision_function)
+        options = Options(sample_weight=sample_weight, classes=classes, task=task)
+        return collecting.from_plan(self, frame, given, options)
+
+    def __repr__(self) -> str:
+        order = " in time order" if self.in_time_order else ""
+        pairs = f" and {count(len(self.pairs), 'pair')} of them" if len(self.pairs) else ""
+        repeats = f", {self.repeats} times" if self.repeats > 1 else ""
+        return (
+            f"A plan of {count(self.n_fits, 'fit')} on {count(self.n, 'row')}: "
+            f"{count(self.k, 'fold')}{order}{pairs}{repeats}."
+        )
+
+    @property
+    def repeats(self) -> int:
+        return len(self.folds)
+
+    @property
+    def n(self) -> int:
+        return self.folds.shape[1]
+
+    @cached_property
+    def k(self) -> int:
+        return int(self.folds.max()) + 1
+
+    @property
+    def in_time_order(self) -> bool:
+        return self.times is not None
+
+    @property
+    def is_test_set(self) -> bool:
+        return self.k == 1
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether any row is tested by a model that lacks a second fold too."""
+        return self.in_time_order or len(self.pairs) > 0
+
+    @property
+    def n_fits(self) -> int:
+        return 0 if self.is_test_set else self.repeats * (self.k + len(self.pairs))
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The rows that are tested, in row order."""
+        return np.flatnonzero(self.folds[0] >= 0)
+
+    @cached_property
+    def fold(self) -> np.ndarray:
+        """For each repeat, the fold of each of `rows`."""
+        return self.folds[:, self.rows]
+
+    @cached_property
+    def measured(self) -> np.ndarray | None:
+        """If only some pairs of folds are left out: whether a fit leaves out folds i and j."""
+        if len(self.pairs) in (0, self.k * (self.k - 1) // 2):
+            return None
+        measured = np.eye(self.k, dtype=bool)
+        measured[tuple(self.pairs.T)] = True
+        return measured | measured.T
+
+    @cached_property
+    def units(self) -> np.ndarray | None:
+        """For each of `rows`, the group or period that counts as independent; None for the row."""
+        if self.times is None:
+            return self.groups
+        if self.groups is not None:
+            return self.fold[0]  # Folds share neither times nor groups.
+        times = self.times[self.rows] - self.times[self.rows].min()
+        return times * min(PERIODS, times.max() + 1) // (times.max() + 1)
+
+    @property
+    def training_sizes(self) -> np.ndarray:
+        """In time order, the number of rows that each fit trains on, and then that of all rows."""
+        assert self.first_fit is not None
+        return np.cumsum(np.bincount(self.first_fit, minlength=self.k + 1))
+
+    @cached_property
+    def splits(self) -> Splits:
+        """Every fit, with the rows that it is tested on."""
+        if self.in_time_order:
+            folds = self.members(0)
+            return self._forward([np.concatenate(folds[i:]) for i in range(self.k)])
+        tested = []
+        for folds in map(self.members, range(self.repeats)):
+            tested += [*folds, *(np.append(folds[i], folds[j]) for i, j in self.pairs.tolist())]
+        return hold_out(self.n, tested)
+
+    @property
+    def fold_splits(self) -> Splits:
+        """One fit per fold of the first repeat, tested on that fold alone."""
+        folds = self.members(0)
+        return self._forward(folds) if self.in_time_order else hold_out(self.n, folds)
+
+    def members(self, repeat: int) -> list[np.ndarray]:
+        """The rows of each fold: in row order, or in time order if there is one."""
+        rows = self.rows
+        if self.times is not None:
+            rows = rows[np.argsort(self.times[rows], kind="stable")]
+        return [rows[places] for places in members(self.folds[repeat, rows])]
+
+    def tabulate(self, values: np.ndarray) -> np.ndarray:
+        """Lay out one value per tested entry of `splits`: by repeat, tested row and fold.
+
+        Entry [repeat, row, j] comes from the model that saw neither the row's fold nor fold j, or
+        if there is none, from the row's k-fold model. In time order, it is the model trained on
+        what precedes both. Without any pairs, the k-fold value is the only column.
+        """
+        return values[self._entries]
+
+    def difference(self, other: "Plan") -> str | None:
+        """The first way in which another plan's fits differ from these."""
+        if (self.n, self.n_fits) != (other.n, other.n_fits):
+            return f"{other.n_fits} fits on {other.n:,} rows against {self.n_fits} on {self.n:,}"
+        for name in ("folds", "pairs", "groups", "times", "first_fit"):
+            own, others = getattr(self, name), getattr(other, name)
+            if np.shape(own) != np.shape(others) or (name == "pairs" and (own != others).any()):
+                return f"the {name} differ"
+            if own is not None and (differs := own != others).any():
+                return f"the {name} differ, first at row {np.nonzero(differs)[-1].min()}"
+        return None
+
+    @cached_property
+    def _entries(self) -> np.ndarray:
+        scored, k = self.splits.scored, self.k
+        places, fits = np.arange(len(scored.rows)), scored.owners
+        if self.in_time_order:
+            entries = np.zeros((self.n, k), dtype=np.intp)
+            entries[scored.rows, fits] = places
+            return entries[self.rows[:, None], np.minimum(self.fold[..., None], np.arange(k))]
+        repeat, fit = np.divmod(fits, k + len(self.pairs))
+        is_own = fit < k
+        entries = np.empty((self.repeats, self.n, k if self.has_pairs else 1), dtype=np.intp)
+        entries[repeat[is_own], scored.rows[is_own]] = places[is_own, None]
+        repeat, rows = repeat[~is_own], scored.rows[~is_own]
+        other_fold = self.pairs.sum(axis=1)[fit[~is_own] - k] - self.folds[repeat, rows]
+        entries[repeat, rows, other_fold] = places[~is_own]
+        return entries
+
+    def _forward(self, scored: list[np.ndarray]) -> Splits:
+        assert self.times is not None and self.first_fit is not None
+        order = np.argsort(self.times, kind="stable")
+        # An inner splitter, such as TimeSeriesSplit, relies on training rows in time order.
+        training = (order[self.first_fit[order] <= fit] for fit in range(self.k))
+        ordered = None if (np.diff(order) > 0).all() else RowSets.of(training)
+        dropped = RowSets.of(np.flatnonzero(self.first_fit > fit) for fit in range(self.k))
+        return Splits(self.n, dropped, RowSets.of(scored), ordered)
+
+
+def draw_plan(problem: Problem, options: Options) -> Plan:
+    """The fits of an interval. The same seed gives the same folds, whichever pairs are left out."""
+    k, repeats, max_fits = options.k, options.repeats, options.max_fits
+    check_count("k", k, FEWEST_FOLDS, MOST_FOLDS)
+    check_count("repeats", repeats, 1, MOST_REPEATS)
+    if problem.groups is not None:
+        n_groups = int(problem.groups.max()) + 1
+        if n_groups < FEWEST_FOLDS:
+            raise ValueError(f"an interval needs at least 3 groups, not {n_groups}")
+        k = min(k, n_groups)
+    if problem.time is None:
+        budget = fits_per_repeat(max_fits, repeats, FEWEST_FOLDS)
+        while fewest_fits(k) > budget:
+            k -= 1
+        return replace(draw_folds(problem, k, options), pairs=choose_pairs(k, budget - k))
+    if max_fits is not None:
+        check_count("max_fits", max_fits, FEWEST_FOLDS)
+    plan = draw_folds(problem, min(k, max_fits or k), options)
+    if plan.k < FEWEST_FOLDS:
+        raise ValueError(
+            f"only {plan.k} periods have groups of their own to test, and an interval needs "
+            "3: the groups are too few, or too few of them have rows late enough"
+        )
+    return plan
+
+
+def draw_folds(problem: Problem, k: int, options: Options) -> Plan:
+    """k folds for each repeat, and no further fits."""
+    y = problem.y.copy()
+    if problem.time is None:
+        rng = stream(int(options.random_state), "folds")
+        folds = [shuffled_folds(problem, k, options.stratify, rng) for _ in range(options.repeats)]
+        return Plan(y, np.array(folds), groups=problem.groups)
+    if options.repeats > 1:
+        raise ValueError(
+            f"{option('repeats')} has no meaning with {option('time')}: time alone decides the "
+            "folds, so each repeat would be the same"
+        )
+    if options.stratify is not False:
+        raise ValueError("time and stratify cannot be combined: time alone decides the folds")
+    fold, times, first_fit = forward_folds(problem.time, k, options.gap, problem.groups)
+    return Plan(y, fold[None], NO_PAIRS, problem.groups, times, first_fit)
+
+
+def fewest_fits(k: int) -> int:
+    """The folds, and enough pairs for each fold to be in one.
+
+    >>> fewest_fits(10), fewest_fits(3)
+    (15, 5)
+    """
+    return k + math.ceil(k / 2)
+
+
+def fits_per_repeat(max_fits: int | None, repeats: int, fewest_folds: int) -> float:
+    if max_fits is None:
+        return math.inf
+    check_count("max_fits", max_fits, 1)
+    if max_fits // repeats < fewest_fits(fewest_folds):
+        raise ValueError(
+            f"{option('max_fits')} must be at least {repeats * fewest_fits(fewest_folds)}, not "
+            f"{max_fits}: it counts the fits of all repeats, and each needs "
+            f"{fewest_fits(fewest_folds)} or more"
+        )
+    return max_fits // repeats
+
+
+def choose_pairs(k: int, most: float) -> np.ndarray:
+    """All pairs of k folds, or else `most` of them that use the folds as evenly as they can.
+
+    >>> choose_pairs(6, 3).tolist(), choose_pairs(3, 10).tolist()
+    ([[0, 1], [2, 3], [4, 5]], [[0, 1], [0, 2], [1, 2]])
+    """
+    pairs = np.array(list(combinations(range(k), 2)))
+    if most >= len(pairs):
+        return pairs
+    uses, is_chosen = np.zeros(k), np.zeros(len(pairs), dtype=bool)
+    for _ in range(int(most)):
+        least_used = np.where(is_chosen, np.inf, uses[pairs].sum(axis=1)).argmin()
+        is_chosen[least_used] = True
+        uses[pairs[least_used]] += 1
+    return pairs[is_chosen]

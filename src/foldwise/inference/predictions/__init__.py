@@ -1,1 +1,0 @@
-"""Plans, and the held-out predictions that every question starts from."""

@@ -1,1 +1,0 @@
-"""Does the model fail some hospital, region or group?"""

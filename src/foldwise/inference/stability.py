@@ -1,0 +1,308 @@
+"""`stability`: β_q(n, m) from one data set, with an interval."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.rows import check_count
+from foldwise.display.wording import number, percent
+from foldwise.engines import dispatch
+from foldwise.inference.deletions import (
+    FEWEST_BLOCKS,
+    MOST_BLOCKS,
+    Blocks,
+    Cut,
+    delete,
+    relative_variance,
+    shuffled_blocks,
+)
+from foldwise.inference.results import Result
+from foldwise.metrics.losses import RowLoss
+from foldwise.metrics.score import MeanLoss
+from foldwise.seeds import stream
+from foldwise.uncertainty import Estimate
+
+MAX_FITS, MOST_CUTS = 400, 100
+# What a fast engine does whatever the budget: cuts that delete every row, and fits on halves.
+ENGINE_CUTS, ENGINE_HALF_FITS = 2, 120
+# A few of the ten blocks carry most of the jackknife's variance, so it has fewer than nine.
+MOST_DEGREES_OF_FREEDOM = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Stability(Result):
+    """The result of `stability`. It prints as a sentence.
+
+    Attributes
+    ----------
+    beta : float
+        The estimate of β_q(n, m), in the units of the loss.
+    low, high : float
+        An interval for β at the confidence `level`. It reaches further above `beta` than below.
+    stderr : float
+        The standard error of `beta` over data sets like this one. If no loss changed, `beta` is 0
+        and twice `stderr` is the largest β that could have gone unseen, at 95% confidence.
+    n : int
+        The training size that `beta` speaks of: the rows left when a block is set aside as fresh
+        ones. With `groups` the blocks differ in size, and this is the mean.
+    m, q, level
+        As given.
+    n_fits : int
+        The number of models fitted, a fast engine's included.
+    rows_deleted : int
+        The number of different rows that were deleted.
+    warnings, diagnostics : list
+        Signs that the rows are not independent, as for `RiskInterval`.
+    """
+
+    beta: float
+    stderr: float
+    n: int
+    n_fits: int
+    low: float
+    high: float
+    level: float
+    m: int
+    q: float
+    rows_deleted: int
+
+    def finding(self) -> str:
+        dropping = f"Dropping {self.m:,} of {self.n:,} training rows"
+        level = percent(self.level)
+        if self.beta == 0:
+            return (
+                f"{dropping} changed no loss on fresh rows: beta (q = {self.q:g}) is at most "
+                f"{number(self.high, 2)}, at {level} confidence. Other samples may be much less "
+                "stable."
+            )
+        fresh = "the loss on a fresh row" if self.m == 1 else f"the mean loss on {self.m:,} others"
+        return (
+            f"{dropping} changes {fresh} by beta = {number(self.beta, 2)} "
+            f"(q = {self.q:g}; {level} interval {number(self.low, 2)} to {number(self.high, 2)})."
+        )
+
+
+def stability(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    m: int = 1,
+    q: float = 2,
+    level: float = 0.95,
+    loss: str | RowLoss | None = None,
+    groups: Any = None,
+    max_fits: int = MAX_FITS,
+    every_row: bool | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    scoring: Any = None,
+) -> Stability:
+    """Estimate how much the loss on fresh rows changes when m training rows are dropped.
+
+    This is β_q(n, m) of Abou-Moustafa and Szepesvári (2017), Definition 1: the L_q norm of the
+    change in mean loss on m fresh rows. Some rows must play the fresh ones, so n is about nine
+    tenths of the data; it is less if m is over a tenth, or `max_fits` under 100.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator or pipeline
+        Cloned, never changed.
+    X : array, sparse matrix or DataFrame
+    y : array of one target per row
+    m : int
+        The number of rows dropped, at most a third of the data.
+    q : float
+        The order of the norm, at least 1. A higher order rests on rarer events.
+    level : float
+        The confidence of the interval, between 0 and 1.
+    loss : str or function, optional
+        As in `cross_validate`.
+    groups : array, optional
+        Fresh rows then come from groups that the model has not seen, and the interval treats
+        groups as the independent units. What is dropped is still m rows.
+    max_fits : int
+        The most models to refit, at least 9. Raise it if the interval is wide. At 100 or less,
+        `stderr` is too small for a very unstable learner, such as a fully grown tree.
+    every_row : bool, optional
+        Whether a fast engine, if the estimator has one, deletes every row, up to 10,000, even
+        where that exceeds `max_fits`. By default it does, unless `max_fits` is set below 400.
+    random_state : int
+        Seeds the choice of rows, and whatever is unseeded in the estimator.
+    n_jobs : int, optional
+        Processes for refitting, as in joblib.
+    scoring : str or scorer, optional
+        In place of `loss`: one score that is a mean of a loss per row, or the root of one.
+
+    Returns
+    -------
+    Stability
+        With `beta`, `low`, `high`, `level`, `stderr`, `n`, `m`, `q`, `n_fits` and `rows_deleted`.
+
+    Examples
+    --------
+    The mean of n values of variance 1 has β₂(n, 1) close to 2/n.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> y = np.random.default_rng(0).normal(size=200)
+    >>> result = stability(Ridge(), np.zeros((200, 1)), y)
+    >>> result.n, result.low < 2 / result.n < result.high
+    (180, True)
+    """
+    options = Options.among(locals())
+    check_count("m", m, 1)
+    check_count("max_fits", max_fits, FEWEST_BLOCKS**2)
+    _check_order(q)
+    problem = make_problem(estimator, X, y, options)
+    score = problem.one_score(options)
+    if not isinstance(score, MeanLoss):
+        raise ValueError(
+            f"stability is about the loss on single rows, and {score.name} is no mean of such a "
+            "loss. Use accuracy or the Brier score for classes, or an error for numbers"
+        )
+    problem = replace(problem, loss=score.loss)
+    numbers, rng = problem.groups, stream(random_state, "stability")
+    blocks = shuffled_blocks(len(problem.y), m, max_fits, numbers, rng)
+    is_allowed = max_fits >= MAX_FITS if every_row is None else every_row
+    is_fast = is_allowed and _has_engine(problem, blocks)
+    cuts = _cuts(problem, blocks, numbers, max_fits, is_fast, rng, n_jobs)
+    n_fits = sum(cut.n_fits for cut in cuts)
+    if any(cut.largest_change for cut in cuts):
+        beta, stderr = _pool(cuts, q)
+        spare = max(min(max_fits - n_fits, n_fits // 2), ENGINE_HALF_FITS if is_fast else 0)
+        between, spent = relative_variance(problem, m, q, numbers, spare, rng, n_jobs)
+        # The two errors overlap, and each misses something, so the larger stands.
+        stderr, n_fits = max(stderr, beta * math.sqrt(between) / q), n_fits + spent
+        found = _with_limits(beta, stderr, q, level, len(blocks))
+    else:
+        found = _unseen(problem, cuts, numbers, m, q, level)
+    found = replace(found, high=min(found.high, problem.loss.high - problem.loss.low))
+    if score.is_root:
+        found = _as_root(found, sum(cut.mean_loss for cut in cuts) / len(cuts))
+    n = round(sum(cut.training_size for cut in cuts) / len(cuts))
+    methods = (
+        f"With foldwise we measured stability: the {q:g}-norm of the change in held-out loss when "
+        f"{m:,} of {n:,} training rows are dropped. It rests on {n_fits:,} fits, and its "
+        f"{percent(level)} interval allows for the sampling of rows."
+    )
+    return Stability(
+        beta=found.value,
+        stderr=found.stderr,
+        n=n,
+        n_fits=n_fits,
+        low=found.low,
+        high=found.high,
+        level=level,
+        m=m,
+        q=q,
+        rows_deleted=len(np.unique(np.concatenate([cut.deleted for cut in cuts]))),
+        methods=methods,
+        diagnostics=problem.diagnostics,
+    )
+
+
+def _as_root(change: Estimate, mean_loss: float) -> Estimate:
+    """A small change in a mean squared error, as the change in its root."""
+    ends = np.array([change.value, change.stderr, change.low, change.high])
+    return Estimate(*(ends / (2 * math.sqrt(mean_loss)) if mean_loss else np.sqrt(ends)).tolist())
+
+
+def _check_order(q: float) -> None:
+    if isinstance(q, bool) or not isinstance(q, Real):
+        raise TypeError(f"q must be a number, not {q!r}")
+    if not 1 <= float(q) < math.inf:
+        raise ValueError(f"q must be finite and at least 1, not {q}")
+
+
+def _has_engine(problem: Problem, blocks: Blocks) -> bool:
+    rows, splits = blocks.splits(0, 1)
+    return dispatch.by_engine(problem.on_rows(rows), splits) is not None
+
+
+def _cuts(
+    problem: Problem,
+    blocks: Blocks,
+    groups: np.ndarray | None,
+    max_fits: int,
+    every_row: bool,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> list[Cut]:
+    """Delete rows from `blocks`, and from fresh cuts while the fits last."""
+    rows, cuts = len(problem.y), list[Cut]()
+    # The last quarter of the fits is kept for the halves.
+    budget = max(max_fits * 3 // 4, min(max_fits, MOST_BLOCKS**2))
+    while len(cuts) < MOST_CUTS:
+        drops = blocks.drops_within(budget - sum(cut.n_fits for cut in cuts))
+        if every_row and len(cuts) < ENGINE_CUTS:
+            drops = max(blocks.drops_within(budget), blocks.drops_for_every_row())
+        if drops < 1:
+            break
+        cuts.append(delete(problem, blocks, drops, n_jobs))
+        if len(blocks) == rows:
+            break
+        blocks = shuffled_blocks(rows, blocks.m, max_fits, groups, rng)
+    return cuts
+
+
+def _pool(cuts: list[Cut], q: float) -> tuple[float, float]:
+    """β and its standard error from all cuts.
+
+    Averaging over cuts removes the variance between them, and leaves what is due to the data.
+    """
+    scale = max(cut.largest_change for cut in cuts)
+    moments, variances = np.transpose([cut.moment(q, scale) for cut in cuts])
+    variance = max(variances.mean() - moments.var(), variances.mean() / len(cuts))
+    beta = scale * moments.mean() ** (1 / q)
+    return float(beta), float(beta * math.sqrt(variance) / (q * moments.mean()))
+
+
+def _with_limits(beta: float, stderr: float, q: float, level: float, blocks: int) -> Estimate:
+    """Limits for β^q, a mean of rare and skewed terms, and then their q-th roots.
+
+    The upper limit is symmetric on the log scale, since a low estimate comes with a low standard
+    error. That would keep the lower limit too far from 0 after one lucky event, so it is a quantile
+    of the gamma law with the same mean and variance, as for a Poisson count.
+    """
+    if stderr == 0:
+        return Estimate(beta, 0.0, beta, beta)
+    t = special.stdtrit(min(blocks - 1, MOST_DEGREES_OF_FREEDOM), (1 + level) / 2)
+    count = (beta / (q * stderr)) ** 2
+    low = beta * (special.gammaincinv(count, special.ndtr(-t)) / count) ** (1 / q)
+    with np.errstate(over="ignore"):
+        high = beta * np.exp(t * stderr / beta)
+    return Estimate(beta, stderr, float(low), float(high))
+
+
+def _unseen(
+    problem: Problem, cuts: list[Cut], groups: np.ndarray | None, m: int, q: float, level: float
+) -> Estimate:
+    """What could have gone unseen where no loss changed, by the rule of three.
+
+    A share of deletions above −ln(1 − level)/tried would have shown, and each could change every
+    loss by its whole range. For an unbounded loss, the largest one seen stands in for the range,
+    and if that is 0, the largest cost of predicting another row's target.
+    """
+    tried = min(sum(cut.n_deletions for cut in cuts), len(problem.y) // m)
+    if groups is not None:
+        tried = min(tried, int(groups.max()) + 1)
+    span = problem.loss.high - problem.loss.low
+    if math.isinf(span):
+        span = max(cut.largest_loss for cut in cuts) or _cost_of_error(problem)
+
+    def limit(expected_count: float) -> float:
+        return span * min(expected_count / tried, 1) ** (1 / q)
+
+    return Estimate(0.0, limit(3) / 2, 0.0, limit(-math.log(1 - level)))
+
+
+def _cost_of_error(problem: Problem) -> float:
+    if problem.loss.response != "predict":
+        return math.inf
+    ordered = np.sort(problem.y)
+    return float(np.abs(problem.loss(ordered, ordered[::-1])).max())

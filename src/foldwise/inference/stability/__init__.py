@@ -1,1 +1,0 @@
-"""How much does the model depend on single rows?"""
