@@ -23,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
 from foldwise.cv.folds import plan_for
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 
 REFITS = 100
 """The rival of leave-one-out runs on so many random rows, and its time is scaled up."""
@@ -114,7 +114,7 @@ def against_cvmatrix(X: np.ndarray, y: np.ndarray, result: Any) -> float:
 
 
 def _ten_folds(X: Any, y: np.ndarray) -> list[np.ndarray]:
-    scored = plan_for(check_inputs(Ridge(), X, y), 10, None, SEED).scored
+    scored = plan_for(make_problem(Ridge(), X, y, Options(independent=True)), 10, None, SEED).scored
     return [scored[i] for i in range(len(scored))]
 
 

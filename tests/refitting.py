@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import sklearn
+from foldwise.cv.design import Design
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -14,14 +15,13 @@ from sklearn.base import clone
 import foldwise as fw
 from foldwise.cv import refit
 from foldwise.cv import splits as plans
-from foldwise.cv.design import Design
-from foldwise.cv.drawing import choose_pairs
 from foldwise.cv.folds import partition
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 from foldwise.engines import dispatch, guard
-from foldwise.inference.interval.influences import Influences, Range, influences_of
+from foldwise.inference.influences import Influences, Range, influences_of
+from foldwise.inference.plan import choose_pairs
 from foldwise.metrics.losses import NAMED
-from foldwise.metrics.means import MeanLoss
+from foldwise.metrics.score import MeanLoss
 
 # Before 1.9, scikit-learn orders a regression tree's tied rows otherwise, and lets rounding decide
 # which columns `LinearRegression` takes as collinear. The engines then give way.
@@ -84,7 +84,7 @@ def cases(draw, classes, sizes=(2, 3, 6, 12, 24), widths=(1, 2, 5, 30)):
 
 
 def asking(estimator, X, y, response="predict"):
-    problem = check_inputs(estimator, X, y)
+    problem = make_problem(estimator, X, y, Options(independent=True))
     return replace(problem, loss=replace(problem.loss, response=response))
 
 

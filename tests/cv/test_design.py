@@ -1,14 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from foldwise.cv.drawing import fold_design
 from hypothesis import given
 from hypothesis import strategies as st
 from refitting import pair_losses
 from sklearn.linear_model import Ridge
 
 import foldwise as fw
-from foldwise.cv.drawing import fold_design
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 
 N = 60
 RNG = np.random.default_rng(0)
@@ -30,7 +30,9 @@ def test_no_model_sees_a_row_as_late_as_one_it_is_tested_on(times, k):
 
 def test_table_in_time_order_holds_the_losses_of_plain_refits():
     time = RNG.permutation(N)
-    table = pair_losses(check_inputs(Ridge(), X, y), 4, None, 0, time=time)
+    table = pair_losses(
+        make_problem(Ridge(), X, y, Options(independent=True)), 4, None, 0, time=time
+    )
     rows, (fold,) = table.design.rows, table.design.fold
     assert sorted(time[rows]) == list(range(20, N))
     for i in range(4):

@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 from foldwise.cv.refit import Executor
 from foldwise.cv.splits import hold_out
 from foldwise.engines import dispatch, guard
@@ -113,14 +113,18 @@ def test_a_constant_imputer_drops_a_column_whose_values_all_lie_in_one_fold(hand
     [(LinearDiscriminantAnalysis(), "predict_log_proba"), (RidgeClassifier(), "predict_proba")],
 )
 def test_no_engine_serves_a_method_that_it_does_not_know(estimator, method):
-    (found,) = dispatch.attempt([check_inputs(estimator, X, y > 0)], folds(30, 3), [method])
+    (found,) = dispatch.attempt(
+        [make_problem(estimator, X, y > 0, Options(independent=True))], folds(30, 3), [method]
+    )
     assert f"the method {method}" in found
 
 
 @pytest.mark.parametrize("steps", [[], [SimpleImputer(), StandardScaler()]])
 def test_a_polars_frame_is_served(steps):
     frame = pl.from_pandas(FRAME.mask(FRAME > 1) if steps else FRAME)
-    problem = replace(check_inputs(make_pipeline(*steps, Ridge()), X, y), X=frame)
+    problem = replace(
+        make_problem(make_pipeline(*steps, Ridge()), X, y, Options(independent=True)), X=frame
+    )
     made = dispatch.evaluate(problem, folds(30, 3))
     predictions, method = made.predictions, made.method
     expected = cross_val_predict(problem.estimator, frame, y, cv=KFold(3))
@@ -135,7 +139,7 @@ def in_one_pass(engine, *estimators, classes=(2, 3), tolerance=1e-6):
         X, y, splits = case
         wanted = [method for method in dispatch.METHODS if hasattr(estimator, method)]
         model = make_pipeline(StandardScaler(), estimator) if scaled else estimator
-        problem = check_inputs(model, X, y)
+        problem = make_problem(model, X, y, Options(independent=True))
         (found,) = dispatch.attempt([problem], splits, wanted)
         if isinstance(found, str):
             return "refit"
@@ -179,7 +183,7 @@ test_knn_in_one_pass = in_one_pass(
 )
 def test_an_engine_that_would_cost_more_gives_way(estimator, rows, columns, classes, k):
     table = np.random.default_rng(0).standard_normal((rows, columns))
-    problem = check_inputs(estimator, table, np.arange(rows) % classes)
+    problem = make_problem(estimator, table, np.arange(rows) % classes, Options(independent=True))
     (found,) = dispatch.attempt([problem], folds(rows, k), ["predict"])
     assert "costs less than its engine" in found
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 from foldwise.inference.certificate import betting
 from foldwise.inference.certificate.forward import forward
 
@@ -119,7 +119,12 @@ def test_the_exponential_has_mean_at_most_one_over_every_sample_of_coins(rule, u
     means = np.zeros(2)
     for coins in product([0.0, 1.0], repeat=units.max() + 1):
         chance = np.prod(np.where(coins, p, 1 - p))
-        problem = check_inputs(CoinLearner(RULES[rule]), np.zeros((6, 1)), np.array(coins)[units])
+        problem = make_problem(
+            CoinLearner(RULES[rule]),
+            np.zeros((6, 1)),
+            np.array(coins)[units],
+            Options(independent=True),
+        )
         try:
             run = forward(problem, units, (0, 1), k=4, repeats=repeats, tail=0.4, seed=0)
         except ValueError:

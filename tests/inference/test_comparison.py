@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.random_projection import GaussianRandomProjection
 
 from foldwise import risk_interval
-from foldwise.inference.comparison.compare import compare
+from foldwise.inference.compare import compare
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(90, 4))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from foldwise.inference.certificate.disagreement import largest_change
+from foldwise.inference.certificate.certify import largest_change
 from foldwise.metrics.losses import NAMED, resolve
 from foldwise.seeds import stream
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
+from foldwise.cv.outputs import Outputs
 from hypothesis import given
 from hypothesis import strategies as st
 from refitting import fixed_model
 from scipy import stats
 
-from foldwise.cv.outputs import Outputs
-from foldwise.inference.comparison.gaps import level_for_each_pair
-from foldwise.inference.comparison.result import rank
+from foldwise.inference.comparison import rank
+from foldwise.inference.gaps import level_for_each_pair
 
 
 def ranked(losses, level):

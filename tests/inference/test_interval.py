@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from foldwise.cv.design import Design
 from hypothesis import given
 from hypothesis import strategies as st
 from joblib import parallel_config
@@ -17,10 +18,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from foldwise import cross_validate, risk_interval
-from foldwise.cv.design import Design
-from foldwise.cv.problem import check_inputs
-from foldwise.inference.interval.result import reported_limits
-from foldwise.inference.interval.variance import squared_error
+from foldwise.cv.problem import Options, make_problem
+from foldwise.inference.interval import reported_limits
+from foldwise.inference.limits import squared_error
 
 Ends = namedtuple("Ends", ["estimate", "low", "high"])
 
@@ -37,7 +37,7 @@ def interval(values, level):
 
 def test_table_holds_the_losses_of_plain_refits_when_k_does_not_divide_n():
     X, y = linear(23, 3)
-    pairs = pair_losses(check_inputs(Ridge(), X, y), 4, None, 0)
+    pairs = pair_losses(make_problem(Ridge(), X, y, Options(independent=True)), 4, None, 0)
     for i in range(4):
         for j in range(4):
             train, test = ~np.isin(pairs.design.fold[0], [i, j]), pairs.design.fold[0] == i
@@ -195,7 +195,10 @@ def test_difference_covers_the_difference_in_risk():
         X, y = linear(100, 10, seed)
         models = [Ridge(1).fit(X, y), Ridge(60).fit(X, y)]
         risks = [((m.coef_ - np.eye(10)[0]) ** 2).sum() + m.intercept_**2 for m in models]
-        first, second = (pair_losses(check_inputs(model, X, y), 10, None, 0) for model in models)
+        first, second = (
+            pair_losses(make_problem(model, X, y, Options(independent=True)), 10, None, 0)
+            for model in models
+        )
         result = interval(first - second, 0.9)
         covered.append(result.low <= risks[0] - risks[1] <= result.high)
     assert 0.86 < np.mean(covered) < 0.99
@@ -210,7 +213,7 @@ def test_difference_of_classifiers_excludes_zero_just_when_the_sign_test_does(wi
 
 
 def test_difference_needs_the_same_folds():
-    problem = check_inputs(Ridge(), *linear(30, 2))
+    problem = make_problem(Ridge(), *linear(30, 2), Options(independent=True))
     with pytest.raises(ValueError, match="same folds"):
         pair_losses(problem, 3, None, 0) - pair_losses(problem, 3, None, 1)
 

@@ -11,8 +11,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import TimeSeriesSplit
 
 import foldwise as fw
-from foldwise.diagnostics.hashing import row_hashes
-from foldwise.diagnostics.rows import check_rows
+from foldwise.diagnostics.rows import check_rows, row_hashes
 from foldwise.seeds import stream
 
 N = 200

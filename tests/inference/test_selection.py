@@ -4,8 +4,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
-from foldwise.cv.problem import check_inputs
-from foldwise.inference.comparison.selection import nested_table, optimism, split_half_estimate
+from foldwise.cv.problem import Options, make_problem
+from foldwise.inference.selection import nested_table, optimism, split_half_estimate
 
 
 def fixed_models(losses):
@@ -17,7 +17,10 @@ def test_the_nested_table_holds_the_losses_of_a_grid_search_inside_each_fold():
     X = rng.normal(size=(30, 8))
     y, alphas = 0.7 * X[:, 0] + rng.normal(size=30), [1.0, 10.0, 100.0]
     table = nested_table(
-        [pair_losses(check_inputs(Ridge(alpha), X, y), 4, None, 0) for alpha in alphas]
+        [
+            pair_losses(make_problem(Ridge(alpha), X, y, Options(independent=True)), 4, None, 0)
+            for alpha in alphas
+        ]
     )
     total = make_scorer(lambda y, predicted: -((y - predicted) ** 2).sum())
     chosen = set()

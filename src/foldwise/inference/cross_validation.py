@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
 from foldwise.cv.estimators import offers
-from foldwise.cv.executor import executing
 from foldwise.cv.folds import splits_for
 from foldwise.cv.problem import Options, Problem, make_problem
 from foldwise.cv.splits import Splits

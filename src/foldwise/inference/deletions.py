@@ -14,7 +14,7 @@ import numpy as np
 from foldwise.cv.folds import partition
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import Splits, scored_on
-from foldwise.engines.primitive import evaluate
+from foldwise.engines.dispatch import evaluate
 
 FEWEST_BLOCKS, MOST_BLOCKS = 3, 10
 # Deleting every one of n rows takes n²/10 predictions, so this stops it at 10,000 rows.

@@ -10,17 +10,15 @@ import numpy as np
 
 from foldwise.cv import refit
 from foldwise.cv.estimators import classifies, offers
-from foldwise.cv.executor import Executor, executing
 from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.refit import Executor, Fits, executing
 from foldwise.cv.rows import (
     Features,
     as_column,
     check_count,
 )
 from foldwise.display.wording import listing, option
-from foldwise.engines.candidates import Candidate, predict_candidates
-from foldwise.cv.refit import Fits
-from foldwise.engines.dispatch import fit_splits
+from foldwise.engines.dispatch import Candidate, fit_splits, predict_candidates
 from foldwise.inference.collecting import fold_numbers
 from foldwise.inference.interval import intervals
 from foldwise.inference.plan import (

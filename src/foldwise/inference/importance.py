@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.cv.executor import Executor
 from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.refit import Executor
 from foldwise.cv.rows import Features, is_polars
 from foldwise.display.wording import Label, distinct_labels, listing, percent, quote, with_limits
 from foldwise.inference.fitting import executing_plan, fit

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.executor import Executor, executing
 from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.refit import Executor, executing
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import Label, capitalised, percent
-from foldwise.engines.primitive import fit_splits
+from foldwise.engines.dispatch import fit_splits
 from foldwise.inference.fitting import predictions_of
 from foldwise.inference.forecast import Doubling, Forecast
 from foldwise.inference.influences import influences_of, influences_of_all

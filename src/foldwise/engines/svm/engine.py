@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from foldwise.cv import refit
-from foldwise.cv.problem import Problem, check_inputs
+from foldwise.cv.problem import Options, Problem, make_problem
 from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits, hold_out, join, scored_on
 from foldwise.engines import compiled, guard
@@ -112,7 +112,9 @@ def follows_libsvm(kernel: str = "rbf") -> bool:
     """Whether cold fits stop where this build of scikit-learn stops, and not just near it."""
     rows = np.arange(WARM_ROWS)
     X = np.sin(np.outer(rows + 1, [1.0, 2.3, 3.7]) ** 2)
-    problem = check_inputs(SVC(kernel=kernel), X, X[:, 0] > X[:, 1] * X[:, 2])
+    problem = make_problem(
+        SVC(kernel=kernel), X, X[:, 0] > X[:, 1] * X[:, 2], Options(independent=True)
+    )
     # The further fits start warm, so that the engine's first use compiles all of it.
     splits = join(scored_on(len(rows), [[]], rows), hold_out(len(rows), rows[:WARM_FITS, None]))
     options = problem.estimator.get_params()

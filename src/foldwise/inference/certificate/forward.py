@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from foldwise.cv import refit
-from foldwise.cv.executor import Split, executing
 from foldwise.cv.problem import Problem
+from foldwise.cv.refit import Split, executing
 from foldwise.cv.rows import take
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines import dispatch
