@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse, special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.diagnostics.rows import as_frame, numeric_columns
 
 STRETCHES = 40
 """Rows in time order are cut into so many stretches, to see whether neighbours are correlated."""
@@ -108,3 +108,19 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
 def _correlation_tail(first: np.ndarray, second: np.ndarray, worth: float = 1.0) -> float:
     """The chance that independent series are as positively correlated. An entry counts `worth`."""
     return float(special.ndtr(-_correlation(first, second) * math.sqrt(worth * (len(first) - 1))))
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    if isinstance(X, np.ndarray):
+        return pd.DataFrame(X.reshape(len(X), -1)).infer_objects()
+    return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
+
+
+def numeric_columns(X: Any, rows: np.ndarray) -> tuple[np.ndarray, Any]:
+    if isinstance(X, pd.DataFrame):
+        table = X.iloc[rows, :100].select_dtypes(["number", "bool"], "timedelta")
+        return table.to_numpy(float, na_value=np.nan), table.columns
+    if X.dtype.kind not in "biuf":
+        return np.empty((len(rows), 0)), []
+    values = X.reshape(len(X), -1)[rows, :100].astype(float, copy=False)
+    return values, range(values.shape[1])

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.diagnostics.over_time import growing_noise
+from foldwise.diagnostics.over_time import as_frame, growing_noise, numeric_columns
 from foldwise.display.wording import count, is_on_command_line, listing, option, quote
 
 
@@ -137,12 +137,6 @@ def _repeats_too_evenly(occurrences: np.ndarray) -> bool:
     return False
 
 
-def as_frame(X: Any) -> pd.DataFrame:
-    if isinstance(X, np.ndarray):
-        return pd.DataFrame(X.reshape(len(X), -1)).infer_objects()
-    return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
-
-
 def row_hashes(X: Any) -> np.ndarray:
     """64 bits for each row, which depend on its values alone and are the same in every process."""
     if sparse.issparse(X):
@@ -169,7 +163,7 @@ FALSE_ALARM = 1e-4
 """The chance, by a normal approximation, that independent rows are said to be alike."""
 LEAST_CORRELATION = 0.3
 """Neighbours that are less alike than this do little harm."""
-MOST_ROWS, MOST_COLUMNS = 1000, 100
+MOST_ROWS = 1000
 """So many of the first rows and columns are enough to show such a correlation."""
 
 _NAMED_AS_TIME = re.compile(r"(?i)(^|[\W_])(year|yr|date|day|week|month|time|timestamp)($|[\W_])")
@@ -255,16 +249,6 @@ def _alike(X: Any, y: np.ndarray, has_classes: bool, rows: np.ndarray) -> list[s
     centred = values - (values.mean(axis=0) if centres is None else centres.to_numpy())
     alike = np.flatnonzero(_follows_neighbour(centred) & ~is_monotone & ~rising)
     return [f"column {quote(names[place])}" for place in alike]
-
-
-def numeric_columns(X: Any, rows: np.ndarray) -> tuple[np.ndarray, Any]:
-    if isinstance(X, pd.DataFrame):
-        table = X.iloc[rows, :MOST_COLUMNS].select_dtypes(["number", "bool"], "timedelta")
-        return table.to_numpy(float, na_value=np.nan), table.columns
-    if X.dtype.kind not in "biuf":
-        return np.empty((len(rows), 0)), []
-    values = X.reshape(len(X), -1)[rows, :MOST_COLUMNS].astype(float, copy=False)
-    return values, range(values.shape[1])
 
 
 def _follows_neighbour(centred: np.ndarray) -> np.ndarray:
