@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from foldwise.cv import refit
-from foldwise.engines import registry
+from foldwise.engines import dispatch
 from foldwise.inference.certificate.certify import certify
 from foldwise.seeds import stream
 from foldwise.simulation.datasets.synthetic import Linear, TwoGaussians
@@ -53,15 +53,15 @@ def test_the_limits_hold_the_exact_risk_which_the_model_shows_on_new_rows():
 )
 def test_an_engine_runs_and_the_model_reproduces_what_it_scored(learner, titanic, monkeypatch):
     """Titanic is full of tied rows."""
-    scored, predict = [], registry.predict
+    scored, predict = [], dispatch.by_engine
 
     def watched(problem, plan):
-        predictions, name = predict(problem, plan)
-        parts = np.split(predictions, plan.scored.starts[1:-1])
+        fits = predict(problem, plan)
+        parts = np.split(fits.predictions, plan.scored.starts[1:-1])
         scored.extend((plan.scored[i], part) for i, part in enumerate(parts))
-        return predictions, name
+        return fits
 
-    monkeypatch.setattr(registry, "predict", watched)
+    monkeypatch.setattr(dispatch, "by_engine", watched)
     model = certify(learner, *titanic, repeats=1).model
     for member, (rows, predictions) in zip(model.estimators, scored, strict=True):
         np.testing.assert_array_equal(member.predict(titanic[0][rows]), predictions)
@@ -69,7 +69,7 @@ def test_an_engine_runs_and_the_model_reproduces_what_it_scored(learner, titanic
 
 def test_refitting_gives_the_same_certificate_as_an_engine(monkeypatch):
     fast = certify(DecisionTreeClassifier(), X, Y, **SMALL)
-    monkeypatch.setattr(registry, "predict", lambda problem, plan: None)
+    monkeypatch.setattr(dispatch, "by_engine", lambda problem, plan: None)
     slow = certify(DecisionTreeClassifier(), X, Y, **SMALL)
     assert numbers(fast) == numbers(slow)
     np.testing.assert_array_equal(fast.model.predict(NEW_X), slow.model.predict(NEW_X))

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from foldwise.cv.outputs import Outputs
 from hypothesis import given
 from hypothesis import strategies as st
 from refitting import fixed_model
 from scipy import stats
 
+from foldwise import Predictions
 from foldwise.inference.comparison import rank
 from foldwise.inference.gaps import level_for_each_pair
 
@@ -13,7 +13,7 @@ from foldwise.inference.gaps import level_for_each_pair
 def ranked(losses, level):
     """The comparison of models that no training row moves."""
     values = [fixed_model(row, 4) for row in losses]
-    blank = Outputs(np.zeros(losses.shape[1]), values[0].design, {})
+    blank = Predictions(values[0].plan, {})
     return rank(dict.fromkeys(range(len(losses)), blank), values, level, 0)
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from foldwise.cv.design import Design
 from hypothesis import given
 from hypothesis import strategies as st
 from joblib import parallel_config
@@ -21,6 +20,7 @@ from foldwise import cross_validate, risk_interval
 from foldwise.cv.problem import Options, make_problem
 from foldwise.inference.interval import reported_limits
 from foldwise.inference.limits import squared_error
+from foldwise.inference.plan import Plan
 
 Ends = namedtuple("Ends", ["estimate", "low", "high"])
 
@@ -40,7 +40,7 @@ def test_table_holds_the_losses_of_plain_refits_when_k_does_not_divide_n():
     pairs = pair_losses(make_problem(Ridge(), X, y, Options(independent=True)), 4, None, 0)
     for i in range(4):
         for j in range(4):
-            train, test = ~np.isin(pairs.design.fold[0], [i, j]), pairs.design.fold[0] == i
+            train, test = ~np.isin(pairs.plan.fold[0], [i, j]), pairs.plan.fold[0] == i
             expected = (Ridge().fit(X[train], y[train]).predict(X[test]) - y[test]) ** 2
             np.testing.assert_allclose(pairs.table[0, test, j], expected)
 
@@ -58,9 +58,9 @@ def test_a_few_pairs_leave_room_for_a_gain_that_they_could_miss(low):
     steady = np.tile(np.random.default_rng(0).uniform(1000, 1002, (200, 1)), 4)
     erratic = steady.copy()
     erratic[np.arange(200), fold ^ 1] += increase[fold]
-    design = Design(fold[None], np.array([[0, 1], [2, 3]]))
+    plan = Plan(np.zeros(len(fold)), fold[None], np.array([[0, 1], [2, 3]]))
     plain, wide = (
-        interval(replace(table_of(table, fold, low=low), design=design), 0.9)
+        interval(replace(table_of(table, fold, low=low), plan=plan), 0.9)
         for table in (steady, erratic)
     )
     # Each limit starts from the mean with half of the most extreme row.

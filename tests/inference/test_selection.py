@@ -25,8 +25,8 @@ def test_the_nested_table_holds_the_losses_of_a_grid_search_inside_each_fold():
     total = make_scorer(lambda y, predicted: -((y - predicted) ** 2).sum())
     chosen = set()
     for fold in range(4):
-        test = table.design.fold[0] == fold
-        inner = PredefinedSplit(table.design.fold[0][~test])
+        test = table.plan.fold[0] == fold
+        inner = PredefinedSplit(table.plan.fold[0][~test])
         search = GridSearchCV(Ridge(), {"alpha": alphas}, scoring=total, cv=inner)
         errors = search.fit(X[~test], y[~test]).predict(X[test]) - y[test]
         np.testing.assert_allclose(table.losses[test], errors**2)

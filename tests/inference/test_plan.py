@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from foldwise.cv.drawing import fold_design
 from hypothesis import given
 from hypothesis import strategies as st
 from refitting import pair_losses
@@ -9,6 +8,7 @@ from sklearn.linear_model import Ridge
 
 import foldwise as fw
 from foldwise.cv.problem import Options, make_problem
+from foldwise.inference.plan import draw_folds
 
 N = 60
 RNG = np.random.default_rng(0)
@@ -19,8 +19,9 @@ y = X[:, 0] + RNG.normal(size=N)
 @given(st.lists(st.integers(0, 30), min_size=N, max_size=N), st.integers(2, 6))
 def test_no_model_sees_a_row_as_late_as_one_it_is_tested_on(times, k):
     time = np.array([*range(k + 1), *times[k + 1 :]])
-    design = fold_design(y, False, k, None, time, None, False)
-    for plan in design.plan, design.fold_plan:
+    options = Options(time=time)
+    drawn = draw_folds(make_problem(Ridge(), X, y, options), k, options)
+    for plan in drawn.splits, drawn.fold_splits:
         assert len(plan) == k
         for fit in range(k):
             trained = time[plan.training_rows(fit)]
@@ -33,7 +34,7 @@ def test_table_in_time_order_holds_the_losses_of_plain_refits():
     table = pair_losses(
         make_problem(Ridge(), X, y, Options(independent=True)), 4, None, 0, time=time
     )
-    rows, (fold,) = table.design.rows, table.design.fold
+    rows, (fold,) = table.plan.rows, table.plan.fold
     assert sorted(time[rows]) == list(range(20, N))
     for i in range(4):
         for j in range(4):
@@ -54,10 +55,10 @@ def test_time_may_be_numbers_dates_or_iso_text():
 @pytest.mark.parametrize("groups", [None, np.arange(N) // 2])
 def test_stratified_folds_share_out_a_rare_class(groups):
     labels = np.arange(N) % 12 == 0
-    design = fold_design(labels, True, 5, groups, None, None, True)
-    assert [labels[fold].sum() for fold in design.members(0)] == [1] * 5
+    plan = fw.make_plan(labels, k=5, groups=groups, stratify=True)
+    assert [labels[fold].sum() for fold in plan.members(0)] == [1] * 5
     if groups is not None:
-        assert (design.fold[0, ::2] == design.fold[0, 1::2]).all()
+        assert (plan.fold[0, ::2] == plan.fold[0, 1::2]).all()
 
 
 def test_weights_weigh_the_score_and_their_unit_does_not_matter():
@@ -101,7 +102,7 @@ def test_with_fewer_groups_than_folds_each_group_is_a_fold():
         ({"params": {"unknown": 1}}, "unknown"),
     ],
 )
-def test_bad_designs_name_their_cause(arguments, cause):
+def test_bad_plans_name_their_cause(arguments, cause):
     for function in (fw.cross_validate, fw.risk_interval):
         with pytest.raises((ValueError, TypeError), match=cause):
             function(Ridge(), X, y, **arguments)
