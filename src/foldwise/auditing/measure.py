@@ -16,7 +16,7 @@ from foldwise.auditing.findings import Details, ModelAudit, Standing
 from foldwise.auditing.models import Fitted
 from foldwise.auditing.progress import Forecast
 from foldwise.auditing.scoring import Asked, Baseline, Scored
-from foldwise.cv.design import NO_PAIRS, Design
+from foldwise.cv.design import NO_SETS, Design
 from foldwise.cv.executor import Executor, executing
 from foldwise.cv.refit import FitError
 from foldwise.diagnostics.diagnostic import Diagnostic
@@ -143,7 +143,7 @@ class Bench:
         self, model: ModelAudit, scored: Scored
     ) -> tuple[LearningCurve, pd.DataFrame]:
         """That of the judging score, and the table of the loss. They end at the estimate."""
-        problem, folds = self.fits[model.model].problem, replace(self.design, pairs=NO_PAIRS)
+        problem, folds = self.fits[model.model].problem, replace(self.design, sets=NO_SETS)
         methods = [scored.loss.score.needs, scored.judged.score.needs]
         with executing(0, self.n_jobs, None, False) as executor:
             full, *smaller = fit_points(

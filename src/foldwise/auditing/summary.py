@@ -78,7 +78,7 @@ def _about_design(design: Design) -> str:
         return "a test set, which the model is taken never to have seen"
     if design.in_time_order:
         return f"{design.k} folds in time order, each by a model trained on earlier rows only"
-    if not design.has_pairs:
+    if not design.has_further_fits:
         return f"one run of {design.k}-fold cross-validation, made elsewhere"
     pairs = "each pair" if design.measured is None else f"each of {len(design.pairs)} pairs"
     repeats = f", repeated {design.repeats} times" if design.repeats > 1 else ""

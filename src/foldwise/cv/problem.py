@@ -49,7 +49,7 @@ class Options:
     threshold: Any = None
     level: float = 0.95
     cv: Any = None
-    k: int = 10
+    k: int | None = None
     max_fits: int | None = None
     repeats: int = 1
     stratify: bool = False

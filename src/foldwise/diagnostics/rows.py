@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.diagnostics.over_time import as_frame, growing_noise, numeric_columns
+from foldwise.diagnostics.over_time import as_frame, numeric_columns
 from foldwise.display.wording import count, is_on_command_line, listing, option, quote
 
 
@@ -37,7 +37,7 @@ def check_rows(
         traces = y if traces is None and not has_classes else traces
         found = [] if traces is None else list(duplicates(traces, y, groups, in_part=True))
     if times is not None:
-        return found if has_classes or X is None else [*found, *growing_noise(X, y, times)]
+        return found
     return found if keeps_order else [*found, *order(X, y, has_classes, groups)]
 
 

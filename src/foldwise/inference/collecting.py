@@ -154,7 +154,7 @@ def _checked(plan: Plan, entries: Entries, options: Options) -> Predictions:
     elif plan.y.dtype.kind not in "biuf" or outputs["predict"].dtype.kind not in "biuf":
         raise ValueError("regression needs numbers, in y and in predict")
     found = problem.diagnostics
-    if plan.has_pairs:
+    if plan.has_further_fits:
         method = max(outputs, key=lambda method: method != "predict")
         found += stray_fits(outputs[method], plan.splits.scored.rows, plan.splits.scored.owners)
     source = "fixed" if plan.is_test_set else "collected"
@@ -167,7 +167,7 @@ def _place(plan: Plan, marked: np.ndarray) -> str:
     """The first marked entry, in words."""
     entry, scored = np.nonzero(marked)[0][0], plan.splits.scored
     row = f"row {scored.rows[entry]}"
-    return f"{row} of fit {scored.owners[entry]}" if plan.has_pairs else row
+    return f"{row} of fit {scored.owners[entry]}" if plan.has_further_fits else row
 
 
 def _complete(method: Response, values: np.ndarray, plan: Plan) -> np.ndarray:

@@ -35,7 +35,7 @@ def compare(
     *,
     scoring: Any = None,
     loss: str | Loss | RowLoss | None = None,
-    k: int = 10,
+    k: int | None = None,
     level: float = 0.95,
     groups: Any = None,
     sample_weight: Any = None,
@@ -235,7 +235,7 @@ def predict_all(
     asks_for_plan = any(
         getattr(options, name) is not None for name in ("groups", "time", "max_fits")
     )
-    asks_for_plan |= (options.k, options.repeats, options.stratify) != (10, 1, False)
+    asks_for_plan |= (options.k, options.repeats, options.stratify) != (None, 1, False)
     if options.groups is None:
         own_groups = (each.plan.groups for each in given.values() if each.plan.groups is not None)
         options = replace(options, groups=next(own_groups, None))

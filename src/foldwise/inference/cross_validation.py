@@ -20,6 +20,7 @@ from foldwise.inference.plan import draw_folds
 from foldwise.inference.results import Result
 from foldwise.metrics.general import GeneralScore
 from foldwise.metrics.losses import Loss, Response, RowLoss
+from foldwise.metrics.means import Explained
 from foldwise.metrics.pooling import SplitOutputs, check_pooling, mean_over_splits
 from foldwise.metrics.score import HeldOut, MeanLoss, Score
 from foldwise.metrics.scoring import one_or_several
@@ -157,6 +158,8 @@ def cross_validate(
         tested = SplitOutputs(problem.y[rows], predictions, weights, splits.scored.owners, units)
         value, losses, doubts = _value(score, tested)
         if times is not None:
+            if isinstance(score, Explained):
+                value = score.value(tested.y, predictions, weights, periods=tested.split)
             doubts += unsaid(_over_time(score, tested, times[rows]), found)
         results[name] = CrossValidation(
             estimate=0.0 - value if score.is_loss else value,

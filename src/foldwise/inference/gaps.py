@@ -46,6 +46,9 @@ def difference_limits(a: Influences, b: Influences, level: float) -> tuple[float
     """How much worse a is than b, which is b's gain over a, and its low and high limit."""
     difference = a - b
     if np.abs(difference.table).max() <= ROUNDING * np.abs(a.table).max():
+        # Models that err alike on every row are one model. Two that never err need not be.
+        if np.ptp(a.losses[a.counted]):
+            return 0.0, 0.0, 0.0
         difference = replace(difference, table=np.zeros_like(a.table))
     return a.mean - b.mean, *limits(difference, level)
 

@@ -95,7 +95,7 @@ def importance(
     loss: str | Loss | RowLoss | None = None,
     threshold: float | None = None,
     level: float = 0.95,
-    k: int = 10,
+    k: int | None = None,
     max_fits: int | None = None,
     repeats: int = 1,
     groups: Any = None,

@@ -1,4 +1,4 @@
-"""A score as the mean of one value per row, with what leaving out a further fold does to it."""
+"""A score as the mean of one value per row, with what leaving out further folds does to it."""
 
 import math
 import warnings
@@ -17,14 +17,14 @@ from foldwise.inference.predictions import Predictions, held_out
 from foldwise.metrics.calibration import Calibration
 from foldwise.metrics.general import GeneralScore
 from foldwise.metrics.pooling import FoldMean, SplitOutputs, check_pooling
-from foldwise.metrics.score import HeldOut, Linearised, MeanLoss, Score, own_entries
+from foldwise.metrics.score import HeldOut, Linearised, MeanLoss, Score
 
 UNSEEN_COST = 0.5
 """What a score from 0 to 1 loses if all rows of a class are ranked, or labelled, at random."""
 UNCORRECTED = Diagnostic(
     "pooled_calibration",
     "Calibration from the pooled outputs of one run is biased: with few events, the slope comes "
-    "out too low. Fits without a pair of folds correct it; make_plan lists them.",
+    "out too low. Further fits correct it; make_plan lists them.",
 )
 
 
@@ -41,7 +41,7 @@ class Range:
     extremes : (float, float) or None
         The lowest and highest value that any row could have, if known.
     is_rate : bool
-        Whether one wrong prediction can cost the whole range.
+        Whether the loss comes from errors, which may be so rare that the sample has none.
     has_floor : bool
         Whether the mean is one of losses from 0. If not, it can err as far to either side.
     has_tail : bool
@@ -106,10 +106,10 @@ class Influences:
         """Whether each tested row has any weight."""
         return np.ones(len(self.losses), bool) if self.weights is None else self.weights > 0
 
-    @cached_property
+    @property
     def by_repeat(self) -> np.ndarray:
         """The k-fold value of each row, in each repeat."""
-        return np.array(list(map(own_entries, self.table, self.plan.fold)))
+        return self.table[..., 0]
 
     @cached_property
     def losses(self) -> np.ndarray:
@@ -179,11 +179,10 @@ def naming(name: Any) -> Iterator[None]:
 def _may_pool(predictions: Predictions, score: Score) -> tuple[bool, list[Diagnostic]]:
     plan = predictions.plan
     if score.corrects_pooling:
-        is_biased = not plan.has_pairs and not plan.is_test_set
+        is_biased = not plan.has_further_fits and not plan.is_test_set
         return True, [UNCORRECTED] if is_biased else []
     if score.ranks:
-        is_complete = plan.has_pairs and plan.measured is None
-        is_known = is_complete or not score.needs_all_pairs
+        is_known = plan.has_further_fits or not score.needs_all_pairs
     else:
         is_known = score.pooled is not None
     if is_known or plan.is_test_set:
@@ -227,7 +226,7 @@ def _linearised(predictions: Predictions, score: Score, doubts: list[Diagnostic]
 
 def _on_first_blocks(repeats: list[Linearised], runs: list[HeldOut]) -> np.ndarray:
     """Each repeat has blocks of its own. So all keep their means, and take the first's spread."""
-    own = [own_entries(each.table, run.fold) for each, run in zip(repeats, runs, strict=True)]
+    own = [each.table[:, 0] for each in repeats]
     means = [
         np.average(losses, weights=run.weights if each.weights is None else each.weights)
         for losses, each, run in zip(own, repeats, runs, strict=True)
@@ -251,7 +250,12 @@ def _range(score: Score, run: HeldOut, repeats: list[Linearised], has_rarest: bo
             # A calibration's influences are skewed by rare events, which its limits allow for.
             has_tail=math.isinf(high) and not isinstance(score, Calibration),
         )
-    has_tail = math.isinf(high) or score.loss.is_capped
+    if score.loss.is_capped:
+        # An event that is rarer than 1/n is too rare to add much, whatever it costs.
+        least = np.maximum(run.own.min(axis=1), 1 / np.count_nonzero(run.weights))
+        cost = float(np.average(-np.log(least), weights=run.weights))
+        return Range(low, high, cost, is_rate=True, has_floor=True)
+    has_tail = math.isinf(high)
     cost = _cost_of_error(score, run) if has_tail else high - low
     table = np.array([each.table for each in repeats])
     if math.isinf(low) and table.min() >= 0:

@@ -1,5 +1,6 @@
 """An interval as a result, with the reasons to doubt it and the sentences for a paper."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,11 +11,17 @@ import numpy as np
 
 from foldwise.cv.problem import Options
 from foldwise.diagnostics import losses, over_time
-from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
+from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import Label, count, listing, percent
 from foldwise.inference.influences import Influences, influences_of
-from foldwise.inference.limits import limits, magnitude, unit_shares
-from foldwise.inference.plan import Plan, choose_pairs, fewest_fits
+from foldwise.inference.limits import (
+    beyond_the_largest,
+    has_one_of_a_class,
+    limits,
+    periods_worth,
+    unit_shares,
+)
+from foldwise.inference.plan import Plan
 from foldwise.inference.predictions import Predictions, held_out, scores_of
 from foldwise.inference.results import Result
 from foldwise.metrics.score import MeanLoss, Score
@@ -28,10 +35,11 @@ class RiskInterval(Result):
     Attributes
     ----------
     estimate : float
-        The k-fold estimate, as `cross_validate` gives it for the same `random_state`. That of a
-        ranking score, such as AUC, differs: it compares rows across folds too.
+        The k-fold estimate, as `cross_validate` gives it for the same k and `random_state`. That of
+        a ranking score, such as AUC, differs: it compares rows across folds too.
     low, high : float
-        The ends of the interval, which need not be symmetric about the estimate.
+        The ends of the interval, which need not be symmetric about the estimate. An end that the
+        data cannot support is that of the score's range, or infinite, and a warning says why.
     level : float
         The nominal coverage.
     n_fits : int
@@ -116,38 +124,48 @@ def interval(values: Influences, predictions: Predictions, level: float) -> Risk
 
 
 NAMED_ROWS = 5
-FIXED_MODEL = Diagnostic(
-    "fixed_model",
-    "This holds only if the model has never seen these rows, in training or in tuning, which "
-    "foldwise cannot check. It is about this one model, and not about training it again.",
-)
 
 
 def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
     plan, n, counted = values.plan, len(values.losses), values.counted
-    weights = np.ones(n) if values.weights is None else values.weights
-    scaled = values.losses / magnitude(values)
-    found = [*_unknowable(predictions), *values.diagnostics]
-    if values.range.has_tail and not _has_light_tail(values):
-        name_rows = partial(_name_rows, values, predictions)
+    name_rows = partial(_name_rows, values, predictions)
+    found = [*values.diagnostics, *_missing_limits(values, name_rows)]
+    if values.range.has_tail and not values.range.is_rate:
         distances = np.abs(values.table - np.median(values.losses[counted])).max(axis=(0, 2))
-        wild = list(losses.wild_rows(distances[counted], name_rows))
-        found += wild or losses.heavy_tail(scaled[counted], weights[counted], name_rows)
+        found += losses.wild_rows(distances[counted], name_rows)
     if plan.units is not None or values.weights is not None:
         unit = "period" if plan.in_time_order else "row" if plan.units is None else "group"
         found += losses.few_units(unit_shares(n, plan.units, values.weights), unit)
-    if values.score.by_class:
-        found += losses.small_classes(predictions.y[plan.rows][counted], values.score.label.text)
-    if plan.times is not None:
-        found += unsaid(_over_time(values, predictions, weights), found)
+    if plan.in_time_order:
+        weights = np.ones(n) if values.weights is None else values.weights
+        found += _over_time(values, predictions, weights)
     return found
 
 
-def _has_light_tail(values: Influences) -> bool:
-    score = values.score
-    if not isinstance(score, MeanLoss) or not score.loss.is_capped or score.classes is None:
-        return False
-    return not losses.is_overconfident(values.losses, len(score.classes))
+def _missing_limits(values: Influences, name_rows: losses.NameRows) -> Iterator[Diagnostic]:
+    """Why the data cannot support a limit."""
+    name = values.score.label.text
+    if has_one_of_a_class(values):
+        yield Diagnostic(
+            "small_class",
+            f"The {name} rests on a class with a single tested row, so it could be anything. It "
+            "needs more rows of that class.",
+        )
+    elif values.plan.in_time_order and periods_worth(values) == 0:
+        yield Diagnostic(
+            "dependence",
+            f"Errors come in spells as long as the series, so the {name} to come could be "
+            "anything. A longer series helps, and so do features that carry the recent past.",
+        )
+    elif math.isinf(beyond_the_largest(values)):
+        phrase, rows = name_rows(np.argsort(-values.losses[values.counted], kind="stable")[:3])
+        yield Diagnostic(
+            "heavy_tail",
+            f"The largest losses, led by {phrase}, grow so fast that their mean may be infinite, "
+            f"so the {name} has no limit on the worse side. Score the absolute error, or model "
+            "the logarithm of the target.",
+            rows,
+        )
 
 
 def _over_time(
@@ -161,28 +179,6 @@ def _over_time(
         (run,) = held_out(predictions, "predict")
         return over_time.in_errors(run.y, run.own, weights, times)
     return over_time.in_losses(values.losses, weights, times if values.blocks is None else periods)
-
-
-def _unknowable(predictions: Predictions) -> Iterator[Diagnostic]:
-    """What fits made elsewhere cannot show."""
-    k = predictions.plan.k
-    if predictions.method == "fixed":
-        yield FIXED_MODEL
-    elif not predictions.plan.has_pairs and not predictions.plan.is_test_set:
-        remedy = "make_plan(y, max_fits=15) lists 15 fits that would settle it."
-        if 3 <= k <= 20:
-            pairs = (f"({i}, {j})" for i, j in choose_pairs(k, fewest_fits(k) - k))
-            remedy = (
-                f"{fewest_fits(k) - k} further fits would settle it, each without a pair of folds: "
-                f"{listing(pairs, k, quoted=False)}, counted from 0. "
-                f"make_plan(y, folds=folds, max_fits={fewest_fits(k)}) lists them."
-            )
-        yield Diagnostic(
-            "one_run",
-            f"One run of {k} folds cannot show how far the model still gains from more rows, or "
-            "how far its folds err together. The interval allows for a usual amount of both, and "
-            f"may be too short. {remedy}",
-        )
 
 
 def _name_rows(
@@ -212,28 +208,39 @@ def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:
 def about_limits(plan: Plan, level: float, subject: str = "interval") -> str:
     """What the limits allow for. `subject` is their name in the sentence."""
     units = "periods" if plan.in_time_order else "rows" if plan.groups is None else "groups"
+    caveat = ""
     if plan.is_test_set:
         training = ", with the model held fixed"
+        caveat = " We assumed that the model had never seen these rows, in training or in tuning."
     elif plan.in_time_order:
-        training = " and for the smaller training sets of the earlier fits"
-    elif plan.has_pairs:
+        training = (
+            ", for the smaller training sets of the earlier fits, and for spells and trends in "
+            "the losses, up to the end of the series"
+        )
+    elif plan.has_further_fits:
         training = (
             ", for the smaller training sets and for the correlation between folds, the last two "
-            f"as measured by {count(plan.repeats * len(plan.pairs), 'further fit')} without "
-            "a pair of folds"
+            f"as measured by {plan.further_fits}{' in each repeat' * (plan.repeats > 1)}"
         )
     else:
         training = " and, by Nadeau and Bengio's correction, for the overlap of the training sets"
+        caveat = (
+            " With one run of the folds, that overlap was assumed to have its usual effect, which "
+            "further fits would have measured."
+        )
     allows = "allows" if subject == "interval" else "allow"
     return (
         f"The {percent(level)} {subject} (foldwise {_VERSION}) {allows} for the "
-        f"sampling of {units}{training}."
+        f"sampling of {units}{training}.{caveat}"
     )
 
 
 def _folds(plan: Plan) -> str:
     grouped = "" if plan.groups is None else ", with no group on both sides of a split"
     if plan.in_time_order:
-        return f"testing {plan.k} successive periods on models trained on earlier rows{grouped}"
+        gap = "" if plan.gap is None else f", after a gap of {plan.gap}"
+        return (
+            f"testing {plan.k} successive periods on models trained on earlier rows{gap}{grouped}"
+        )
     repeats = f", repeated {plan.repeats} times" if plan.repeats > 1 else ""
-    return f"{plan.k}-fold cross-validation{repeats}{grouped}"
+    return f"{'stratified ' * plan.stratified}{plan.k}-fold cross-validation{repeats}{grouped}"

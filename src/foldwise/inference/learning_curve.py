@@ -19,7 +19,7 @@ from foldwise.inference.fitting import predictions_of
 from foldwise.inference.forecast import Doubling, Forecast
 from foldwise.inference.influences import influences_of, influences_of_all
 from foldwise.inference.interval import about_estimate, cautions, reported_limits
-from foldwise.inference.plan import NO_PAIRS, Plan, draw_plan
+from foldwise.inference.plan import NO_SETS, Plan, draw_plan
 from foldwise.inference.predictions import Predictions, output_of
 from foldwise.inference.results import Result
 from foldwise.metrics.losses import Loss, Response, RowLoss
@@ -146,7 +146,7 @@ def fit_points(
     executor: Executor,
 ) -> Iterator[Point]:
     """The whole plan, and then its folds alone at each halving. Each is fitted as it is reached."""
-    folds_alone = replace(plan, pairs=NO_PAIRS)
+    folds_alone = replace(plan, sets=NO_SETS)
     for halvings in range(count_halvings(plan) + 1):
         own = folds_alone if halvings else plan
         # Each fit draws its own rows, so that their luck averages out over the folds.
@@ -204,7 +204,7 @@ def learning_curve(
     loss: str | Loss | RowLoss | None = None,
     threshold: float | None = None,
     level: float = 0.95,
-    k: int = 10,
+    k: int | None = None,
     max_fits: int | None = None,
     repeats: int = 1,
     groups: Any = None,
@@ -324,6 +324,6 @@ def _doubling(points: list[Point], score: Score) -> Doubling | str:
 def _folds_alone(predictions: Predictions) -> Predictions:
     """Without the fits that leave out a pair of folds."""
     plan = predictions.plan
-    is_kept = plan.splits.scored.owners % (plan.k + len(plan.pairs)) < plan.k
+    is_kept = plan.splits.scored.owners % (plan.k + len(plan.sets)) < plan.k
     kept = {method: values[is_kept] for method, values in predictions.outputs.items()}
-    return replace(predictions, plan=replace(plan, pairs=NO_PAIRS), outputs=kept)
+    return replace(predictions, plan=replace(plan, sets=NO_SETS), outputs=kept)

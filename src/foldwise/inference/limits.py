@@ -6,73 +6,73 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from foldwise.inference import over_time, tails
 from foldwise.inference.influences import Influences, Range
-from foldwise.inference.plan import Plan
+from foldwise.inference.plan import PERIODS
 
-UNSEEN_GAIN = 0.3
-"""The factor of `unseen_gain`, chosen on the validation's development settings."""
+UNSEEN_BELOW, UNSEEN_ABOVE = 0.8, 0.4
+"""The factors of var(A)/k in `squared_errors`, chosen on the validation's development settings."""
 
 
-def squared_error(values: Influences) -> float:
-    """s²/n + max(c, 0)(k − 1)/k + b², the estimated mean squared error of the k-fold estimate.
+def squared_errors(values: Influences) -> tuple[float, float]:
+    """What training adds to the estimate's squared error, for the low and for the high limit.
 
-    A_ij is the increase in fold i's mean loss when fold j is dropped too. Its mean b is one step of
-    the learning curve, and so the bias. Folds i and j share an error only as far as each moves the
-    other's loss, so the covariance c of A_ij with A_ji is that of their errors. In time order no
-    fold moves an earlier one's loss, and c is 0. For a test set, both are 0.
+    A further fit leaves out s folds, and A is the increase in the mean loss of one of them. The
+    mean of A is s − 1 steps of the learning curve, and one step is the bias b. Two folds share an
+    error only as far as each moves the other's loss, so the covariance c of the A of one fit
+    measures that of the folds' errors. Together they add b² + max(c, 0)(k − 1)/(k(s − 1)).
+
+    Where A varies widely, as for a booster, a few fits can miss both. So a multiple of var(A)/k is
+    added, for the share of the pairs of folds that no fit leaves out. More rows lower a loss, so
+    the low limit gets more of it. In a gap either model may gain more, and its limits share alike.
     """
-    plan, ranks = values.plan, values.score.ranks
-    variance = sampling_variance(values.losses, values.units, values.weights)
+    plan, k = values.plan, values.plan.k
     if plan.is_test_set:
-        return variance
-    if not plan.has_pairs:
+        return 0.0, 0.0
+    if not plan.has_further_fits:
         # Nadeau and Bengio's allowance for the overlap of the training sets.
-        return variance * (1 + plan.k / (plan.k - 1))
-    increase, sizes = loss_increase(values)
+        overlap = sampling_variance(values.losses, values.units, values.weights) * k / (k - 1)
+        return overlap, overlap
+    totals, sizes = loss_increase(values)
     if plan.in_time_order:
-        return variance + _forward_bias(increase[0], sizes[0], plan.training_sizes, ranks) ** 2
-    apart = _measured_pairs(plan, sizes)
-    bias = increase[apart].mean()
-    covariance = ((increase - bias) * (increase.swapaxes(1, 2) - bias))[apart].mean()
+        increase = np.take_along_axis(totals[0], plan.columns, axis=1)
+        bias = _forward_bias(increase, sizes[0], plan.training_sizes, values.score.ranks)
+        return bias**2, bias**2
+    sets, siblings = plan.sets, plan.sets.shape[1] - 1
+    totals, sizes = totals[:, sets, plan.columns[sets, np.roll(sets, 1, axis=1)]], sizes[:, sets]
+    mean = totals.sum() / sizes.sum()
+    deviations = (totals - mean * sizes) / sizes.mean()
+    variance = np.mean(deviations**2)
+    covariance = (np.mean(deviations.sum(axis=2) ** 2) / (siblings + 1) - variance) / siblings
     # A ranking score compares two rows without both of their folds, unless they share one.
-    steps = 1 + apart.sum() / (apart.sum() + np.count_nonzero(sizes)) if ranks else 1
-    k = np.count_nonzero(sizes) / plan.repeats
-    return variance + max(covariance, 0) * (k - 1) / k + (steps * bias) ** 2
-
-
-def unseen_gain(values: Influences) -> float:
-    """The square of a gain from the last rows that a few pairs of folds could fail to show.
-
-    A learner whose A_ij vary widely, as a booster's do, tends to gain much from more rows, and its
-    b is then too noisy to show that. So the allowance is a multiple of the variance of the A_ij,
-    and shrinks to 0 as the pairs that are left out become all pairs.
-    """
-    plan = values.plan
-    if plan.measured is None:
-        return 0.0
-    increase, sizes = loss_increase(values)
-    unmeasured = 1 - len(plan.pairs) / math.comb(plan.k, 2)
-    return UNSEEN_GAIN * unmeasured * float(increase[_measured_pairs(plan, sizes)].var())
-
-
-def _measured_pairs(plan: Plan, sizes: np.ndarray) -> np.ndarray:
-    """For each repeat: whether A_ij is known, with i ≠ j."""
-    measured = np.ones((plan.k,) * 2, bool) if plan.measured is None else plan.measured
-    has_rows = (sizes[:, :, None] > 0) & (sizes[:, None, :] > 0)
-    apart = measured & has_rows & ~np.eye(plan.k, dtype=bool)
-    if not apart.any():
-        raise ValueError("no pair of folds that is left out has rows of positive weight in both")
-    return apart
+    bias = mean / siblings * (2 - 1 / k if values.score.ranks else 1)
+    seen = bias**2 + max(covariance, 0) * (k - 1) / (k * siblings)
+    unseen = np.count_nonzero(plan.columns < 0) / (k * (k - 1)) * variance / k
+    below, above = UNSEEN_BELOW, UNSEEN_ABOVE
+    if not values.range.has_floor:
+        below = above = (below + above) / 2
+    return seen + below * unseen, seen + above * unseen
 
 
 def loss_increase(values: Influences) -> tuple[np.ndarray, np.ndarray]:
-    """For each repeat: the matrix A of `squared_error`, and the weight of each fold."""
-    weights, matrices, sizes = _or_ones(values.weights, len(values.losses)), [], []
-    for table, own, fold in zip(values.table, values.by_repeat, values.plan.fold, strict=True):
-        totals = [np.bincount(fold, weights * (column - own)) for column in table.T]
+    """For each repeat and fold: how far each column's total exceeds the first's, and the weight."""
+    weights, totals, sizes = _or_ones(values.weights, len(values.losses)), [], []
+    for table, fold in zip(values.table, values.plan.fold, strict=True):
+        totals.append([np.bincount(fold, weights * (column - table[:, 0])) for column in table.T])
         sizes.append(np.bincount(fold, weights))
-        matrices.append(np.transpose(totals / np.where(sizes[-1] > 0, sizes[-1], 1)))
-    return np.array(matrices), np.array(sizes)
+    return np.swapaxes(totals, 1, 2), np.array(sizes)
+
+
+def _small_class_bias(values: Influences) -> float:
+    """A held-out row is missing from its own class, and a score by class minds that.
+
+    No further fit shows it, since they all lack that row too. A recall that rises ever more slowly
+    with the m rows of its class loses from 0 to 1/m of itself. This is half of that.
+    """
+    if values.plan.is_test_set or not values.score.by_class or values.range.extremes is None:
+        return 0.0
+    sizes = np.unique(values.plan.y, return_counts=True)[1]
+    return float(np.mean(1 / sizes) * (values.range.high - values.mean) / 2)
 
 
 def _forward_bias(
@@ -81,7 +81,7 @@ def _forward_bias(
     """How much worse the models tested are than that of all rows, if risk falls as 1/rows."""
     excess = 1 / training_sizes[:-1] - 1 / training_sizes[-1]
     steps = np.maximum(excess - excess[:, None], 0)
-    slope = sizes @ (steps * increase).sum(axis=1) / (sizes @ (steps**2).sum(axis=1))
+    slope = (steps * increase).sum() / (sizes @ (steps**2).sum(axis=1))
     shares = sizes / sizes.sum()
     tested = np.maximum.outer(excess, excess) @ shares if ranks else excess
     return float(slope * (shares @ tested))
@@ -131,9 +131,12 @@ def effective_units(n: int, groups: np.ndarray | None, weights: np.ndarray | Non
     return float(1 / (shares @ shares))
 
 
-def degrees_of_freedom(values: Influences) -> float:
-    """Those of Student's t for the limits. Where the floor of 2 acts, `cautions` warns."""
-    return max(effective_units(len(values.losses), values.units, values.weights) - 1, 2)
+def independent_units(values: Influences, units: np.ndarray | None) -> float:
+    """The effective number of these units, or of rows. Only those of the `rarest` class count."""
+    weights = values.weights
+    if values.rarest is not None:
+        weights = values.rarest * (1.0 if weights is None else weights)
+    return effective_units(len(values.losses), units, weights)
 
 
 def _by_unit(values: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
@@ -146,7 +149,7 @@ def _or_ones(weights: np.ndarray | None, n: int) -> np.ndarray:
 
 def limits(values: Influences, level: float) -> tuple[float, float]:
     """The ends of the interval for the values' mean: a loss, a score's shortfall or a gap."""
-    if not values.is_defined:
+    if not values.is_defined or has_one_of_a_class(values):
         return values.range.low, values.range.high
     unit = magnitude(values)
     scaled = replace(values, table=values.table / unit, range=values.range / unit)
@@ -155,6 +158,11 @@ def limits(values: Influences, level: float) -> tuple[float, float]:
     else:
         low, high = _limits(scaled, level)
     return float(low * unit), float(high * unit)
+
+
+def has_one_of_a_class(values: Influences) -> bool:
+    """Whether the score rests on a single row, which has no spread to measure."""
+    return values.rarest is not None and np.count_nonzero(values.rarest & values.counted) == 1
 
 
 def magnitude(values: Influences) -> float:
@@ -173,69 +181,92 @@ def _squared(values: Influences) -> Influences:
 
 def _limits(values: Influences, level: float) -> tuple[float, float]:
     span, tail = values.range, (1 - level) / 2
-    down, up = _agresti_coull_shift(values)
-    if down == up == 0:
-        low, high = _zero_variance_limits(values, tail)
-    else:
-        mean, variance = values.mean, squared_error(values)
-        t = -special.stdtrit(degrees_of_freedom(values), tail)
-        below, above = _gain_variances(values)
-        low = _quantile(mean + down / 2, variance + below + down**2 / 2, -t, span)
-        high = _quantile(mean + up / 2, variance + above + up**2 / 2, t, span)
-        if span.is_rate or values.rarest is not None:
-            low, high = _with_unseen_errors(values, low, high, tail)
+    if span.extremes is None and np.ptp(values.losses[values.counted]) == 0:
+        # Every row has the same loss, so only rows that the sample lacks can move the mean.
+        reach = _unseen_errors(values, tail)
+        return max(values.mean - reach, span.low), min(values.mean + reach, span.high)
+    down, up = _unseen_unit(values)
+    units = independent_units(values, values.units)
+    variance = sampling_variance(values.losses, values.units, values.weights)
+    below, above = squared_errors(values)
+    below += _small_class_bias(values) ** 2
+    falls = rises = over_time.Forecast(0.0, variance)
+    if values.plan.in_time_order:
+        worth = periods_worth(values)
+        if worth == 0:
+            return span.low, span.high
+        units, variance = 1 + (units - 1) * worth, variance / worth
+        falls, rises = over_time.forecasts(_series(values, PERIODS), variance)
+    t = -special.stdtrit(max(units - 1, 2), tail)
+    low = _quantile(
+        values.mean + falls.change + down / 2, falls.variance + below + down**2 / 2, -t, span
+    )
+    high = _quantile(
+        values.mean + rises.change + up / 2, rises.variance + above + up**2 / 2, t, span
+    )
+    if span.is_rate or values.rarest is not None:
+        reach = _unseen_errors(values, tail)
+        low, high = min(low, span.high - reach), max(high, span.low + reach)
     return max(low, span.low), min(high, span.high)
 
 
-def _agresti_coull_shift(values: Influences) -> tuple[float, float]:
-    """How far down and up one more row, or group, as extreme as any known would move the mean.
+def _unseen_unit(values: Influences) -> tuple[float, float]:
+    """How far down and up one more row, or group, could move the mean.
 
     A sample that lacks the rare large losses shows both a low mean and a low variance. So each
-    limit allows for half of such a unit, as Agresti and Coull's limits for a rate do.
+    limit allows for half of such a unit, as Agresti and Coull's limits for a rate do. It is as
+    extreme as any that was seen, or that the score allows, or that the losses' tail foretells.
     """
-    losses, span = values.losses[values.counted], values.range
-    influences = unit_influences(values.losses, values.units, values.weights)
-    down, up = (influences.min(), influences.max()) if np.ptp(losses) else (0.0, 0.0)
+    span, influences = values.range, _unit_influences(values)
+    down, up = influences.min(), max(influences.max(), beyond_the_largest(values))
     if span.extremes is not None:
-        lowest, highest = (np.array(span.extremes) - values.mean) / len(losses)
+        rows = effective_units(len(values.losses), None, values.weights)
+        lowest, highest = (np.array(span.extremes) - values.mean) / rows
         down, up = min(down, lowest), max(up, highest)
-    if not span.has_floor:
-        up = max(up, -down)
-        down = -up
-    return down, up
+    if span.has_floor:
+        return down, up
+    # A gap between two rankings has no rare large terms, and DeLong's limits hold for it.
+    size = 0.0 if values.score.ranks else max(up, -down)
+    return -size, size
 
 
-def _gain_variances(values: Influences) -> tuple[float, float]:
-    """What the low and the high limit add to the variance, where only some pairs are left out.
-
-    More rows lower a loss. In a gap either model may gain more, so its limits share the allowance.
-    """
-    gain = unseen_gain(values)
-    return (gain, 0.0) if values.range.has_floor else (gain / 2, gain / 2)
+def beyond_the_largest(values: Influences) -> float:
+    """For a loss with no bound: the influence to expect of a unit beyond all that were seen."""
+    span = values.range
+    is_open = span.has_floor and span.has_tail and math.isinf(span.high)
+    return tails.beyond_the_largest(_unit_influences(values)) if is_open else 0.0
 
 
-def _zero_variance_limits(values: Influences, tail: float) -> tuple[float, float]:
-    """Every row has the same loss, so only rows that the sample lacks can move the mean."""
-    reach = _unseen_share(values, values.units, tail) * values.range.error_cost
-    return values.mean - reach, values.mean + reach
+def _unit_influences(values: Influences) -> np.ndarray:
+    return unit_influences(values.losses, _natural_units(values), values.weights)
 
 
-def _with_unseen_errors(
-    values: Influences, low: float, high: float, tail: float
-) -> tuple[float, float]:
-    """Near an end of the range, leave the room that a sample with no error at all would leave."""
-    # Periods are cuts of our own making, so errors do not come a whole period at a time.
-    units = None if values.plan.in_time_order else values.units
-    room = _unseen_share(values, units, tail) * values.range.error_cost
-    return min(low, values.range.high - room), max(high, values.range.low + room)
+def _natural_units(values: Influences) -> np.ndarray | None:
+    """Periods are cuts of our own making, so rare losses do not come a whole period at a time."""
+    return None if values.plan.in_time_order and values.blocks is None else values.units
 
 
-def _unseen_share(values: Influences, units: np.ndarray | None, tail: float) -> float:
-    """A larger share of the rows, or of the `rarest` ones, would have shown in the sample."""
-    weights = values.weights
-    if values.rarest is not None:
-        weights = values.rarest * (1.0 if weights is None else weights)
-    return 1 - tail ** (1 / effective_units(len(values.losses), units, weights))
+def _unseen_errors(values: Influences, tail: float) -> float:
+    """What errors could cost that are so rare that a sample may well have none."""
+    is_by_row = values.plan.in_time_order or (values.range.is_rate and values.range.has_tail)
+    units = independent_units(values, None if is_by_row else values.units)
+    return (1 - tail ** (1 / units)) * values.range.error_cost
+
+
+def periods_worth(values: Influences) -> float:
+    """In time order: what a period is worth, from 0 to 1, where the losses come in spells."""
+    return over_time.worth(_series(values, over_time.STRETCHES), PERIODS)
+
+
+def _series(values: Influences, length: int) -> np.ndarray:
+    """The influences on the mean of at most so many successive stretches of time."""
+    plan = values.plan
+    # Rows of one block or group are alike by construction, so only periods can be compared.
+    is_by_row = plan.groups is None and values.blocks is None
+    times = np.asarray(plan.times)[plan.rows] if is_by_row else np.asarray(plan.units)
+    times = times - times.min()
+    stretches = times * min(length, times.max() + 1) // (times.max() + 1)
+    return unit_influences(values.losses, stretches, values.weights)
 
 
 def _quantile(mean: float, variance: float, z: float, span: Range) -> float:
@@ -248,7 +279,7 @@ def _quantile(mean: float, variance: float, z: float, span: Range) -> float:
     if not span.has_floor or variance == 0:
         return mean + z * deviation
     above, below = mean - low, high - mean
-    if above <= 0 or below <= 0 or variance >= above * below:
+    if above <= 0 or below <= 0 or math.isinf(mean) or variance >= above * below:
         return high if z > 0 else low
     tail = max(special.ndtr(-abs(z)), np.finfo(float).tiny)
     if math.isinf(high):

@@ -24,9 +24,13 @@ if TYPE_CHECKING:
     from foldwise.inference.predictions import Predictions
 
 FEWEST_FOLDS, MOST_FOLDS, MOST_REPEATS = 3, 100, 100
+DEFAULT_FOLDS, DEFAULT_SETS = 20, 5
+"""Twenty folds leave little bias, and a long step down to four fifths of the rows measures it."""
+USUAL_FOLDS = 10
+"""For `max_fits` without `k`, for `time`, and for fewer rows or groups than `DEFAULT_FOLDS`."""
 PERIODS = 10
 """Rows in time order are cut into this many periods, which count as independent."""
-NO_PAIRS = np.empty((0, 2), dtype=np.intp)
+NO_SETS = np.empty((0, 2), dtype=np.intp)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +39,7 @@ class Plan(BaseCrossValidator):
 
     It is a scikit-learn splitter. Make its fits in any way, and pass their outputs to `collect`.
 
-    For each repeat, one fit leaves out each fold, and one each of some pairs of folds.
+    For each repeat, one fit leaves out each fold, and one each of some sets of folds.
     In time order, fit j is tested on fold j and on all later ones. A test set is a single fold.
 
     Attributes
@@ -43,20 +47,26 @@ class Plan(BaseCrossValidator):
     y : ndarray
     folds : ndarray
         For each repeat, the fold of each row. In time order, a row that is never tested has -1.
-    pairs : ndarray
-        The pairs of folds, i < j, that are left out together.
+    sets : ndarray
+        For each further fit, the folds that it leaves out. No two folds are together twice.
     groups : ndarray or None
         Each row's group, numbered from 0.
     times, first_fit : ndarray or None
         In time order: the rank of each row's time, and the first fit that trains on the row.
+    stratified : bool
+        Whether the folds were drawn so that each has an even share of each class.
+    gap : str or None
+        In time order: the span that is left out before each fold, as text.
     """
 
     y: np.ndarray
     folds: np.ndarray
-    pairs: np.ndarray = field(default_factory=NO_PAIRS.copy)
+    sets: np.ndarray = field(default_factory=NO_SETS.copy)
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
     first_fit: np.ndarray | None = None
+    stratified: bool = False
+    gap: str | None = None
 
     @classmethod
     def of_test_set(
@@ -134,12 +144,17 @@ class Plan(BaseCrossValidator):
 
     def __repr__(self) -> str:
         order = " in time order" if self.in_time_order else ""
-        pairs = f" and {count(len(self.pairs), 'pair')} of them" if len(self.pairs) else ""
+        further = f" and {self.further_fits}" if len(self.sets) else ""
         repeats = f", {self.repeats} times" if self.repeats > 1 else ""
         return (
             f"A plan of {count(self.n_fits, 'fit')} on {count(self.n, 'row')}: "
-            f"{count(self.k, 'fold')}{order}{pairs}{repeats}."
+            f"{count(self.k, 'fold')}{order}{further}{repeats}."
         )
+
+    @property
+    def further_fits(self) -> str:
+        """Those of one repeat, in words."""
+        return f"{count(len(self.sets), 'further fit')} without {self.sets.shape[1]} folds each"
 
     @property
     def repeats(self) -> int:
@@ -162,13 +177,13 @@ class Plan(BaseCrossValidator):
         return self.k == 1
 
     @property
-    def has_pairs(self) -> bool:
+    def has_further_fits(self) -> bool:
         """Whether any row is tested by a model that lacks a second fold too."""
-        return self.in_time_order or len(self.pairs) > 0
+        return self.in_time_order or len(self.sets) > 0
 
     @property
     def n_fits(self) -> int:
-        return 0 if self.is_test_set else self.repeats * (self.k + len(self.pairs))
+        return 0 if self.is_test_set else self.repeats * (self.k + len(self.sets))
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -181,13 +196,25 @@ class Plan(BaseCrossValidator):
         return self.folds[:, self.rows]
 
     @cached_property
-    def measured(self) -> np.ndarray | None:
-        """If only some pairs of folds are left out: whether a fit leaves out folds i and j."""
-        if len(self.pairs) in (0, self.k * (self.k - 1) // 2):
-            return None
-        measured = np.eye(self.k, dtype=bool)
-        measured[tuple(self.pairs.T)] = True
-        return measured | measured.T
+    def columns(self) -> np.ndarray:
+        """Entry [i, j] is the column of `tabulate` in which fold i is tested without fold j too.
+
+        It is -1 if no fit leaves out both.
+        """
+        folds = np.arange(self.k)
+        if self.in_time_order:
+            return np.maximum(folds[:, None] - folds, 0)
+        columns = np.full((self.k, self.k), -1)
+        columns[folds, folds] = 0
+        for together in self.sets:
+            columns[np.ix_(together, together)] = columns[together].max(axis=1, keepdims=True) + 1
+            columns[together, together] = 0
+        return columns
+
+    @property
+    def has_all_pairs(self) -> bool:
+        """Whether each two folds are left out together by some fit."""
+        return bool((self.columns >= 0).all())
 
     @cached_property
     def units(self) -> np.ndarray | None:
@@ -213,7 +240,8 @@ class Plan(BaseCrossValidator):
             return self._forward([np.concatenate(folds[i:]) for i in range(self.k)])
         tested = []
         for folds in map(self.members, range(self.repeats)):
-            tested += [*folds, *(np.append(folds[i], folds[j]) for i, j in self.pairs.tolist())]
+            tested += folds
+            tested += [np.concatenate([folds[i] for i in together]) for together in self.sets]
         return hold_out(self.n, tested)
 
     @property
@@ -230,11 +258,10 @@ class Plan(BaseCrossValidator):
         return [rows[places] for places in members(self.folds[repeat, rows])]
 
     def tabulate(self, values: np.ndarray) -> np.ndarray:
-        """Lay out one value per tested entry of `splits`: by repeat, tested row and fold.
+        """Lay out one value per tested entry of `splits`: by repeat, tested row and fit.
 
-        Entry [repeat, row, j] comes from the model that saw neither the row's fold nor fold j, or
-        if there is none, from the row's k-fold model. In time order, it is the model trained on
-        what precedes both. Without any pairs, the k-fold value is the only column.
+        Column 0 is from the row's k-fold model, and the others from the further fits that test it,
+        as `columns` says. A row with fewer such fits than others repeats its k-fold value.
         """
         return values[self._entries]
 
@@ -242,9 +269,9 @@ class Plan(BaseCrossValidator):
         """The first way in which another plan's fits differ from these."""
         if (self.n, self.n_fits) != (other.n, other.n_fits):
             return f"{other.n_fits} fits on {other.n:,} rows against {self.n_fits} on {self.n:,}"
-        for name in ("folds", "pairs", "groups", "times", "first_fit"):
+        for name in ("folds", "sets", "groups", "times", "first_fit"):
             own, others = getattr(self, name), getattr(other, name)
-            if np.shape(own) != np.shape(others) or (name == "pairs" and (own != others).any()):
+            if np.shape(own) != np.shape(others) or (name == "sets" and (own != others).any()):
                 return f"the {name} differ"
             if own is not None and (differs := own != others).any():
                 return f"the {name} differ, first at row {np.nonzero(differs)[-1].min()}"
@@ -257,14 +284,15 @@ class Plan(BaseCrossValidator):
         if self.in_time_order:
             entries = np.zeros((self.n, k), dtype=np.intp)
             entries[scored.rows, fits] = places
-            return entries[self.rows[:, None], np.minimum(self.fold[..., None], np.arange(k))]
-        repeat, fit = np.divmod(fits, k + len(self.pairs))
+            return entries[self.rows[:, None], np.maximum(self.fold[..., None] - np.arange(k), 0)]
+        repeat, fit = np.divmod(fits, k + len(self.sets))
         is_own = fit < k
-        entries = np.empty((self.repeats, self.n, k if self.has_pairs else 1), dtype=np.intp)
+        entries = np.empty((self.repeats, self.n, self.columns.max() + 1), dtype=np.intp)
         entries[repeat[is_own], scored.rows[is_own]] = places[is_own, None]
-        repeat, rows = repeat[~is_own], scored.rows[~is_own]
-        other_fold = self.pairs.sum(axis=1)[fit[~is_own] - k] - self.folds[repeat, rows]
-        entries[repeat, rows, other_fold] = places[~is_own]
+        repeat, rows, further = repeat[~is_own], scored.rows[~is_own], fit[~is_own] - k
+        fold, (first, second) = self.folds[repeat, rows], self.sets[further, :2].T
+        sibling = np.where(fold == first, second, first)
+        entries[repeat, rows, self.columns[fold, sibling]] = places[~is_own]
         return entries
 
     def _forward(self, scored: list[np.ndarray]) -> Splits:
@@ -278,20 +306,27 @@ class Plan(BaseCrossValidator):
 
 
 def draw_plan(problem: Problem, options: Options) -> Plan:
-    """The fits of an interval. The same seed gives the same folds, whichever pairs are left out."""
-    k, repeats, max_fits = options.k, options.repeats, options.max_fits
+    """The fits of an interval. The same seed and k give the same folds, whatever `max_fits` is."""
+    repeats, max_fits = options.repeats, options.max_fits
+    k = USUAL_FOLDS if options.k is None else options.k
     check_count("k", k, FEWEST_FOLDS, MOST_FOLDS)
     check_count("repeats", repeats, 1, MOST_REPEATS)
+    units = len(problem.y) if problem.groups is None else int(problem.groups.max()) + 1
     if problem.groups is not None:
-        n_groups = int(problem.groups.max()) + 1
-        if n_groups < FEWEST_FOLDS:
-            raise ValueError(f"an interval needs at least 3 groups, not {n_groups}")
-        k = min(k, n_groups)
+        if units < FEWEST_FOLDS:
+            raise ValueError(f"an interval needs at least 3 groups, not {units}")
+        k = min(k, units)
     if problem.time is None:
         budget = fits_per_repeat(max_fits, repeats, FEWEST_FOLDS)
+        if options.k is None and max_fits is None:
+            if units >= DEFAULT_FOLDS:
+                # A small class is dealt to neighbouring folds, so a set takes distant ones.
+                sets = np.arange(DEFAULT_FOLDS).reshape(-1, DEFAULT_SETS).T
+                return replace(draw_folds(problem, DEFAULT_FOLDS, options), sets=sets)
+            budget = DEFAULT_FOLDS + DEFAULT_SETS
         while fewest_fits(k) > budget:
             k -= 1
-        return replace(draw_folds(problem, k, options), pairs=choose_pairs(k, budget - k))
+        return replace(draw_folds(problem, k, options), sets=choose_pairs(k, budget - k))
     if max_fits is not None:
         check_count("max_fits", max_fits, FEWEST_FOLDS)
     plan = draw_folds(problem, min(k, max_fits or k), options)
@@ -309,7 +344,7 @@ def draw_folds(problem: Problem, k: int, options: Options) -> Plan:
     if problem.time is None:
         rng = stream(int(options.random_state), "folds")
         folds = [shuffled_folds(problem, k, options.stratify, rng) for _ in range(options.repeats)]
-        return Plan(y, np.array(folds), groups=problem.groups)
+        return Plan(y, np.array(folds), groups=problem.groups, stratified=bool(options.stratify))
     if options.repeats > 1:
         raise ValueError(
             f"{option('repeats')} has no meaning with {option('time')}: time alone decides the "
@@ -318,7 +353,8 @@ def draw_folds(problem: Problem, k: int, options: Options) -> Plan:
     if options.stratify is not False:
         raise ValueError("time and stratify cannot be combined: time alone decides the folds")
     fold, times, first_fit = forward_folds(problem.time, k, options.gap, problem.groups)
-    return Plan(y, fold[None], NO_PAIRS, problem.groups, times, first_fit)
+    gap = None if options.gap is None else str(options.gap)
+    return Plan(y, fold[None], NO_SETS, problem.groups, times, first_fit, gap=gap)
 
 
 def fewest_fits(k: int) -> int:

@@ -249,9 +249,9 @@ def held_out(
     elif len(np.unique(plan.fold[0, weights > 0])) < min(plan.k, FEWEST_FOLDS):
         raise ValueError("an interval needs rows of positive sample_weight in at least 3 folds")
     unit = weights.max() * (weights / weights.max()).mean()
-    tables = plan.tabulate(output_of(predictions, response, threshold))
+    y, tables = plan.y[rows], plan.tabulate(output_of(predictions, response, threshold))
     return [
-        HeldOut(plan.y[rows], table, fold, weights / unit, plan.units, plan.measured, unit)
+        HeldOut(y, table, fold, weights / unit, plan.units, plan.columns, unit, plan.in_time_order)
         for table, fold in zip(tables, plan.fold, strict=True)
     ]
 

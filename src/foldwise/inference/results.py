@@ -63,7 +63,7 @@ def merged(by_name: Mapping[Any, list[Diagnostic]], further: str) -> list[Diagno
     room = len(next(iter(by_name.values()), [])) + FURTHER_WARNINGS
     found, rest = [], []
     for place, (each, names) in enumerate(concerned.items()):
-        if place >= room and each.code != "fixed_model":
+        if place >= room:
             rest += names
         elif len(names) == len(by_name):
             found.append(each)

@@ -22,7 +22,7 @@ from foldwise.inference.interval import RiskInterval, about_estimate, about_limi
 from foldwise.inference.plan import FEWEST_FOLDS, Plan
 from foldwise.inference.predictions import Predictions, scores_of
 from foldwise.inference.results import Result, merged
-from foldwise.metrics.score import Score, own_entries
+from foldwise.metrics.score import Score
 from foldwise.metrics.scoring import one_or_several
 
 MOST_SEGMENTS = 100
@@ -226,8 +226,7 @@ def _as_test_set(
 
 def _own_entries(plan: Plan) -> np.ndarray:
     """For each repeat and tested row, where the outputs hold its k-fold prediction."""
-    tables = plan.tabulate(np.arange(len(plan.splits.scored.rows)))
-    return np.array(list(map(own_entries, tables, plan.fold)))
+    return plan.tabulate(np.arange(len(plan.splits.scored.rows)))[..., 0]
 
 
 def _not_judged(reasons: dict[Any, str | None]) -> list[Diagnostic]:

@@ -47,7 +47,7 @@ def optimism(tables: Sequence[Influences], winner: int, rng: np.random.Generator
         return 0.0
     own = tables[winner]
     estimate = split_half_estimate(tables, rng)
-    if own.plan.has_pairs and own.plan.measured is None:
+    if own.plan.has_further_fits and own.plan.has_all_pairs:
         estimate = (nested_table(tables).mean + estimate) / 2
     worst = limits(own, 1 - LUCK_TAIL / len(tables))[1]
     return max(min(estimate, worst) - own.mean, 0.0)
@@ -56,14 +56,16 @@ def optimism(tables: Sequence[Influences], winner: int, rng: np.random.Generator
 def nested_table(tables: Sequence[Influences]) -> Influences:
     """The table of nested cross-validation, in which each fold has its own choice of candidate.
 
-    Column i, on the rows outside fold i, cross-validates a candidate without that fold.
+    The fits without fold i and each other one cross-validate a candidate without that fold.
     """
     first, table = tables[0], np.empty_like(tables[0].table)
     for repeat, folds in enumerate(first.plan.fold):
         inner_weights = (folds[:, None] != np.arange(first.plan.k)).astype(float)
         if first.weights is not None:
             inner_weights *= first.weights[:, None]
-        choices = np.argmin([(t.table[repeat] * inner_weights).sum(axis=0) for t in tables], axis=0)
+        columns = first.plan.columns[folds]
+        inner = (np.take_along_axis(each.table[repeat], columns, axis=1) for each in tables)
+        choices = np.argmin([(losses * inner_weights).sum(axis=0) for losses in inner], axis=0)
         for fold, choice in enumerate(choices):
             table[repeat, folds == fold] = tables[choice].table[repeat, folds == fold]
     return replace(first, table=table)

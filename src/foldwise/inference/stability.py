@@ -285,8 +285,10 @@ def _unseen(
     """What could have gone unseen where no loss changed, by the rule of three.
 
     A share of deletions above −ln(1 − level)/tried would have shown, and each could change every
-    loss by its whole range. For an unbounded loss, the largest one seen stands in for the range,
-    and if that is 0, the largest cost of predicting another row's target.
+    loss by its whole range. But the deletions share one sample, and other samples may lie on the
+    edge of a decision: of those for a majority vote, just under 1/(2√tried) do. For an unbounded
+    loss, the largest one seen stands in for the range, and if that is 0, the largest cost of
+    predicting another row's target.
     """
     tried = min(sum(cut.n_deletions for cut in cuts), len(problem.y) // m)
     if groups is not None:
@@ -296,7 +298,8 @@ def _unseen(
         span = max(cut.largest_loss for cut in cuts) or _cost_of_error(problem)
 
     def limit(expected_count: float) -> float:
-        return span * min(expected_count / tried, 1) ** (1 / q)
+        share = max(expected_count / tried, 0.5 / math.sqrt(tried))
+        return span * min(share, 1) ** (1 / q)
 
     return Estimate(0.0, limit(3) / 2, 0.0, limit(-math.log(1 - level)))
 

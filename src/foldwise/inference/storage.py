@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.files import write_atomically
-from foldwise.inference.plan import Plan
+from foldwise.inference.plan import NO_SETS, Plan
 from foldwise.inference.predictions import Predictions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ABOUT, _CHECKSUM = b"foldwise", b"foldwise_sha256"
 _OF_PLAN = ("groups", "times", "first_fit")
 
@@ -35,7 +35,9 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
         columns[method] = _lists(values[np.argsort(rows, kind="stable")].ravel(), sizes)
     about = {
         "format_version": FORMAT_VERSION,
-        "pairs": plan.pairs.tolist(),
+        "sets": plan.sets.tolist(),
+        "stratified": plan.stratified,
+        "gap": plan.gap,
         "classes": None if predictions.classes is None else predictions.classes.tolist(),
         "shapes": {method: values.shape[1:] for method, values in predictions.outputs.items()},
         "method": predictions.method,
@@ -76,8 +78,16 @@ def load(path: str | os.PathLike) -> Predictions:
         raise ValueError(f"{path} is damaged, or was changed after saving: its checksum differs")
     columns = {name: _flat(table[name]) for name in table.column_names}
     folds = columns["folds"].reshape(len(table), -1).T.copy()
-    pairs = np.array(about["pairs"], dtype=np.intp).reshape(-1, 2)
-    plan = Plan(columns["y"], folds, pairs, *map(columns.get, _OF_PLAN))
+    if about["format_version"] == 1:
+        about |= {"sets": about["pairs"], "stratified": False, "gap": None}
+    plan = Plan(
+        columns["y"],
+        folds,
+        np.array(about["sets"]) if about["sets"] else NO_SETS,
+        **{name: columns.get(name) for name in _OF_PLAN},
+        stratified=about["stratified"],
+        gap=about["gap"],
+    )
     places = np.argsort(np.argsort(plan.splits.scored.rows, kind="stable"))
     return Predictions(
         plan=plan,

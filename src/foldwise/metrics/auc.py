@@ -1,7 +1,7 @@
 """Scores of how a model orders rows: the area under the ROC curve, and average precision.
 
 Holding a row out shifts a fit's outputs away from that row's class, so pooled outputs give a biased
-value. Here two rows are compared only under the one fit that saw neither.
+value. Here two rows are compared under a fit that saw neither, or with that shift taken out.
 """
 
 from collections.abc import Callable
@@ -17,15 +17,13 @@ from foldwise.metrics.score import HeldOut, Linearised, Request, Score, class_to
 class Comparisons:
     """Sums of weights over the rows that rank below each row. It sorts, and forms no pairs.
 
-    Rows a and b are compared by ``outputs[a, fold[b]]`` and ``outputs[b, fold[a]]``, if their two
-    folds are `measured` together. With one column of outputs, only rows of one fold are compared.
+    Rows a and b are compared by ``outputs[a, fold[b]]`` and ``outputs[b, fold[a]]``. With one
+    column of outputs, only rows of one fold are compared.
     """
 
-    def __init__(
-        self, outputs: np.ndarray, fold: np.ndarray, measured: np.ndarray | None = None
-    ) -> None:
-        self._fold, self._measured, self._within = fold, measured, outputs.shape[1] == 1
-        rows, columns = np.nonzero(np.ones(outputs.shape) if measured is None else measured[fold])
+    def __init__(self, outputs: np.ndarray, fold: np.ndarray) -> None:
+        self._fold, self._within = fold, outputs.shape[1] == 1
+        rows, columns = np.indices(outputs.shape).reshape(2, -1)
         own = fold[rows]
         other = own if self._within else columns
         distinct, ranks = np.unique(outputs[rows, columns], return_inverse=True)
@@ -51,8 +49,6 @@ class Comparisons:
     def compared(self, weights: np.ndarray) -> np.ndarray:
         """For each row, the weight of all the rows that it is compared with."""
         totals = np.bincount(self._fold, weights)
-        if self._measured is not None:
-            return (self._measured @ totals)[self._fold]
         return totals[self._fold] if self._within else np.full(len(weights), totals.sum())
 
 
@@ -114,20 +110,16 @@ class RankingScore(Score):
         return self._measured(y, predictions[:, None], np.zeros(len(y), np.intp), weights)[0]
 
     def linearise(self, held_out: HeldOut) -> Linearised:
-        known = held_out.as_if_complete() if self.needs_all_pairs else held_out
-        value, slopes = self._measured(
-            known.y, known.predictions, known.fold, known.weights, known.measured
-        )
+        is_by_fold = not self.needs_all_pairs and not held_out.has_further_fits
+        known = held_out if is_by_fold else held_out.comparable()
+        value, slopes = self._measured(known.y, known.predictions, known.fold, known.weights)
         losses = 1 - value - len(slopes) * slopes[:, None]
-        return Linearised(losses + (self._loss_increase(held_out) if held_out.has_pairs else 0))
+        return Linearised(
+            losses + (self._loss_increase(held_out) if held_out.has_further_fits else 0)
+        )
 
     def _measured(
-        self,
-        y: np.ndarray,
-        predictions: np.ndarray,
-        fold: np.ndarray,
-        weights: np.ndarray,
-        measured: np.ndarray | None = None,
+        self, y: np.ndarray, predictions: np.ndarray, fold: np.ndarray, weights: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """The score, and its derivative by each row's weight."""
         totals = class_totals(self.name, self.classes, y, weights)
@@ -137,7 +129,7 @@ class RankingScore(Score):
         orders: dict[int, Comparisons] = {}
         for number, (first, second) in enumerate(self.class_pairs):
             if first not in orders:
-                orders = {first: Comparisons(self._outputs(predictions, first), fold, measured)}
+                orders = {first: Comparisons(self._outputs(predictions, first), fold)}
             positive = labels == first
             negative = ~positive if second is None else labels == second
             value, up, down = self.measure(orders[first], weights * positive, weights * negative)
@@ -150,14 +142,14 @@ class RankingScore(Score):
         return float(np.clip(mean, 0, 1)), slopes / sum(sizes)
 
     def _loss_increase(self, held_out: HeldOut) -> np.ndarray:
-        """How each row's influence changes when a further fold is dropped.
+        """How each row's influence changes when further folds are dropped.
 
         The row is ranked, by that fit's output, among the k-fold outputs of the other folds' rows.
         A shift of all outputs alike changes no ranking, so the fit's median shift is taken out.
         """
         y, own, (n, k, *shape) = held_out.y, held_out.own, held_out.predictions.shape
         increase = np.zeros((n, k))
-        for number in range(k):
+        for number in range(held_out.fold.max() + 1):
             inside = held_out.fold == number
             weights = held_out.weights[~inside]
             if len(np.unique(y[~inside][weights > 0])) < len(self.classes):
@@ -170,7 +162,7 @@ class RankingScore(Score):
             padded = np.append(weights, np.zeros(inside.sum() * k))
             slopes = self._measured(labels, pooled, np.zeros(len(labels), np.intp), padded)[1]
             slopes = slopes[len(weights) :].reshape(-1, k)
-            increase[inside] = weights.sum() * (slopes[:, [number]] - slopes)
+            increase[inside] = weights.sum() * (slopes[:, :1] - slopes)
         return increase
 
     def _outputs(self, predictions: np.ndarray, position: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import count, number
@@ -20,7 +20,6 @@ from foldwise.metrics.score import (
     Threshold,
     class_totals,
     for_class,
-    own_entries,
 )
 
 NEWTON_STEPS = 100
@@ -50,16 +49,16 @@ class Calibration(Score):
         return [Diagnostic("certain_probability", sentence)]
 
     def linearise(self, held_out: HeldOut) -> Linearised:
-        y, fold, weights = held_out.y, held_out.fold, held_out.weights
+        y, weights = held_out.y, held_out.weights
         log_odds = self._log_odds(held_out.predictions)
-        coefficients = self._fit(y, own_entries(log_odds, fold), weights)
+        coefficients = self._fit(y, log_odds[:, 0], weights)
         terms, fitted = self._regression(log_odds, coefficients)
         outcomes = y == self.classes[self.positive]
         gradients = terms * (outcomes[:, None] - fitted)[..., None]
         curvatures = np.einsum("rj,rja,rjb->rjab", fitted * (1 - fitted), terms, terms)
-        inverse = np.linalg.inv(np.average(own_entries(curvatures, fold), axis=0, weights=weights))
+        inverse = np.linalg.inv(np.average(curvatures[:, 0], axis=0, weights=weights))
         influences = gradients @ inverse
-        if held_out.has_pairs:
+        if held_out.has_further_fits:
             coefficients -= inverse @ _pooling_term(held_out, influences, curvatures)
         return Linearised(-(coefficients + influences)[..., -1])
 
@@ -109,16 +108,17 @@ def _pooling_term(held_out: HeldOut, influences: np.ndarray, curvatures: np.ndar
     Their error is the mean gradient over the mean curvature. A fold whose outcomes happen to suit
     the model has a high gradient, and it also sharpens the fits that train on it, which raises the
     other folds' curvature. So high gradients are divided by more than low ones, and the slope runs
-    low. The fits without a second fold show how far each fold raises the others' curvature.
+    low. The further fits show how far each fold raises the others' curvature.
     """
-    fold, k = held_out.fold, held_out.predictions.shape[1]
-    shares = held_out.weights / len(fold)
-    members = fold[:, None] == np.arange(k)
-    moves = (members.T * shares) @ own_entries(influences, fold)
-    rises = np.einsum("r,rjab->jab", shares, own_entries(curvatures, fold)[:, None] - curvatures)
-    if held_out.measured is not None:
-        rises *= ((k - 1) / (held_out.measured.sum(axis=0) - 1))[:, None, None]
-    return -np.einsum("jab,jb->a", rises, moves)
+    fold, columns = held_out.fold, np.asarray(held_out.columns)
+    k = len(columns)
+    shares = sparse.csr_array((held_out.weights / len(fold), (fold, np.arange(len(fold)))))
+    moves = shares @ influences[:, 0]
+    changes = curvatures[:, :1] - curvatures
+    rises = (shares @ changes.reshape(len(fold), -1)).reshape(k, *changes.shape[1:])
+    tested, dropped = np.nonzero(columns >= 0)
+    term = np.einsum("pab,pb->a", rises[tested, columns[tested, dropped]], moves[dropped])
+    return -term * k * (k - 1) / (len(tested) - k)
 
 
 def slope(request: Request, threshold: Threshold | None) -> Score:

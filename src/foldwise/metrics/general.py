@@ -19,7 +19,7 @@ from sklearn.metrics import make_scorer
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import Label
 from foldwise.metrics.auc import Comparisons
-from foldwise.metrics.score import HeldOut, Linearised, Request, Score, own_entries
+from foldwise.metrics.score import HeldOut, Linearised, Request, Score
 from foldwise.seeds import stream
 
 
@@ -175,12 +175,12 @@ class GeneralScore(Score):
         n, k, *shape = held_out.predictions.shape
         outputs = self._outputs(held_out.predictions.reshape(n * k, *shape))
         outputs = outputs.reshape(n, k, *outputs.shape[1:])
-        own = own_entries(outputs, fold)
+        own = outputs[:, 0]
         increase = self._loss_increase(y, outputs, fold, weights)[fold] if k > 1 else 0
         if self.ranks:
-            # A row's rank among the others, each met under the fit that saw neither of them.
-            order = Comparisons(outputs, held_out.as_if_complete().fold)
-            own = order.below(np.ones(n), ties=0.5) / n
+            known = held_out.comparable()
+            ranked = self._outputs(known.predictions.reshape(-1, *shape)).reshape(n, -1)
+            own = Comparisons(ranked, known.fold).below(np.ones(n), ties=0.5) / n
         blocks = _blocks(held_out)
         shares = np.bincount(blocks, held_out.weights) / n
         influences = self._influences(y, own, weights, blocks)
@@ -192,10 +192,10 @@ class GeneralScore(Score):
     def _loss_increase(
         self, y: np.ndarray, outputs: np.ndarray, fold: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        """How much worse a row of fold i makes the score when fold j is dropped too."""
-        own, k = own_entries(outputs, fold), outputs.shape[1]
-        pooled, increase = self._call(y, own, weights), np.zeros((k, k))
-        for i, j in np.ndindex(k, k):
+        """How much worse a row of fold i makes the score with the outputs of column j."""
+        own, increase = outputs[:, 0], np.zeros((fold.max() + 1, outputs.shape[1]))
+        pooled = self._call(y, own, weights)
+        for i, j in np.ndindex(increase.shape):
             inside = fold == i
             if weights[inside].any() and not np.array_equal(outputs[inside, j], own[inside]):
                 changed = own.copy()

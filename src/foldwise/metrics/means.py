@@ -10,33 +10,60 @@ from foldwise.metrics import losses
 from foldwise.metrics.losses import Loss
 from foldwise.metrics.score import HeldOut, Linearised, MeanLoss, Request, Score
 
+FEWEST_IN_PERIOD = 3
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Explained(Score):
-    """R², or with `centred` the explained variance, which forgives a constant error."""
+    """R², or with `centred` the explained variance, which forgives a constant error.
+
+    In time order, the target's variance is that within `periods`. The next period's level is then
+    the mark to beat, as in scikit-learn's mean over splits, and a trend earns no credit.
+    """
 
     centred: bool
 
-    def value(self, y: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
+    def value(
+        self,
+        y: np.ndarray,
+        predictions: np.ndarray,
+        weights: np.ndarray,
+        periods: np.ndarray | None = None,
+    ) -> float:
         errors = np.subtract(y, predictions, dtype=float)
         errors -= self._offset(errors, weights)
-        return float(1 - (weights @ errors**2) / (weights @ self._deviations(y, weights)))
+        return float(1 - (weights @ errors**2) / (weights @ self._deviations(y, weights, periods)))
 
     def linearise(self, held_out: HeldOut) -> Linearised:
         y, weights = held_out.y.astype(float), held_out.weights
-        unexplained = 1 - self.value(y, held_out.own, weights)
+        periods = held_out.fold if held_out.in_time_order else None
+        unexplained = 1 - self.value(y, held_out.own, weights, periods)
         errors = y[:, None] - held_out.predictions - self._offset(y - held_out.own, weights)
-        deviations = self._deviations(y, weights)
+        deviations = self._deviations(y, weights, periods)
         variance = np.average(deviations, weights=weights)
         return Linearised(unexplained + (errors**2 - unexplained * deviations[:, None]) / variance)
 
     def _offset(self, errors: np.ndarray, weights: np.ndarray) -> float:
         return float(np.average(errors, weights=weights)) if self.centred else 0.0
 
-    def _deviations(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _deviations(
+        self, y: np.ndarray, weights: np.ndarray, periods: np.ndarray | None
+    ) -> np.ndarray:
         if np.ptp(y[weights > 0].astype(float)) == 0:
             raise ValueError(f"{self.name} is undefined: y is constant, so it has no variance")
-        return (y - np.average(y, weights=weights)) ** 2
+        if periods is None:
+            return (y - np.average(y, weights=weights)) ** 2
+        # Periods with too few rows to have a variance are joined.
+        periods = np.searchsorted(np.unique(periods[weights > 0]), periods, side="right") - 1
+        most = np.clip(np.count_nonzero(weights) // FEWEST_IN_PERIOD, 1, periods.max() + 1)
+        periods = np.maximum(periods, 0) * most // (periods.max() + 1)
+        shares = weights / weights.sum()
+        totals = np.bincount(periods, shares)
+        deviations = (y - (np.bincount(periods, shares * y) / totals)[periods]) ** 2
+        if shares @ deviations <= np.finfo(float).eps * np.var(y):
+            raise ValueError(f"{self.name} is undefined: y is constant within each period")
+        # Bessel's correction, for the means beyond the first.
+        return deviations * (1 - shares @ shares) / (1 - shares**2 @ (1 / totals[periods]))
 
 
 def _squared_log(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:

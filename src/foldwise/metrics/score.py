@@ -61,10 +61,9 @@ class Threshold(NamedTuple):
 
 @dataclass(frozen=True)
 class HeldOut:
-    """``predictions[row, j]`` is from a model that saw neither the row's fold nor fold j.
+    """Outputs laid out by `Plan.tabulate`: column 0 of `predictions` is the k-fold one.
 
-    If only some pairs of folds were left out, ``measured[i, j]`` says which, and the other entries
-    repeat the row's k-fold prediction. If none were, that prediction is the only column.
+    ``columns[i, j]`` is the column in which fold i is tested without fold j too, or -1 if none is.
 
     The weights have mean 1; times `weight_unit`, they are the user's. `groups` numbers the sets of
     rows that depend on each other.
@@ -75,31 +74,53 @@ class HeldOut:
     fold: np.ndarray
     weights: np.ndarray
     groups: np.ndarray | None = None
-    measured: np.ndarray | None = None
+    columns: np.ndarray | None = None
     weight_unit: float = 1.0
+    in_time_order: bool = False
 
     @property
     def own(self) -> np.ndarray:
         """The ordinary k-fold predictions."""
-        return own_entries(self.predictions, self.fold)
+        return self.predictions[:, 0]
 
     @property
     def user_weights(self) -> np.ndarray:
         return self.weights * self.weight_unit
 
     @property
-    def has_pairs(self) -> bool:
+    def has_further_fits(self) -> bool:
         return self.predictions.shape[1] > 1
 
-    def as_if_complete(self) -> "HeldOut":
-        """Where no model left out two rows together, their own k-fold predictions stand in."""
-        fold = self.fold if self.has_pairs else np.zeros_like(self.fold)
-        return replace(self, fold=fold, measured=None)
+    def comparable(self) -> "HeldOut":
+        """The outputs by which any two rows can be ranked, laid out for `Comparisons`.
+
+        If each two folds were left out together, column j is from the fit that lacks fold j too.
+        If not, all rows form one fold, with each fit's level taken out where it can be measured.
+        """
+        if self.columns is None or not self.has_further_fits:
+            return replace(self, fold=np.zeros_like(self.fold))
+        if (self.columns >= 0).all():
+            rows = np.arange(len(self.fold))[:, None]
+            return replace(self, predictions=self.predictions[rows, self.columns[self.fold]])
+        levelled = self.own - _levels(self.predictions, self.fold, self.columns)[self.fold]
+        return replace(self, predictions=levelled[:, None], fold=np.zeros_like(self.fold))
 
 
-def own_entries(table: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """Each row's k-fold entry, of a table that is laid out as `HeldOut.predictions` is."""
-    return table[:, 0] if table.shape[1] == 1 else table[np.arange(len(fold)), fold]
+def _levels(outputs: np.ndarray, fold: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """How far leaving out each fold shifts all outputs, as when it lowers the share of a class.
+
+    A further fit is shifted by each fold that it lacks, in inverse proportion to the rows that are
+    left. Its median shift from a fold's own fit, on that fold's rows, is so one linear equation.
+    """
+    n, sizes, equations, shifts = len(fold), np.bincount(fold), [], []
+    for number, own_columns in enumerate(columns):
+        tested = outputs[fold == number].astype(float)
+        is_own = own_columns == 0
+        for column in range(1, own_columns.max() + 1):
+            dropped = is_own | (own_columns == column)
+            equations.append(dropped * (n - sizes) / (n - sizes @ dropped) - is_own)
+            shifts.append(np.median(tested[:, column] - tested[:, 0], axis=0))
+    return np.linalg.pinv(np.array(equations)) @ np.array(shifts)
 
 
 @dataclass(frozen=True)
@@ -235,7 +256,7 @@ class MeanLoss(Score):
         flat = held_out.predictions.reshape(n * k, *outputs)
         table = self.loss(held_out.y.repeat(k), flat, self.classes).reshape(n, k)
         if self.is_root:
-            root = np.average(own_entries(table, held_out.fold), weights=held_out.weights) ** 0.5
+            root = np.average(table[:, 0], weights=held_out.weights) ** 0.5
             table = (root + table / root) / 2 if root > 0 else np.sqrt(table)
         return Linearised(table)
 
