@@ -124,6 +124,8 @@ def interval(values: Influences, predictions: Predictions, level: float) -> Risk
 
 
 NAMED_ROWS = 5
+LONG_SPELLS = 1 / 3
+"""Periods that are worth less than this are the main reason for an interval's width."""
 
 
 def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
@@ -143,7 +145,7 @@ def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
 
 
 def _missing_limits(values: Influences, name_rows: losses.NameRows) -> Iterator[Diagnostic]:
-    """Why the data cannot support a limit."""
+    """Why the data cannot support a limit, or only a distant one."""
     name = values.score.label.text
     if has_one_of_a_class(values):
         yield Diagnostic(
@@ -151,13 +153,13 @@ def _missing_limits(values: Influences, name_rows: losses.NameRows) -> Iterator[
             f"The {name} rests on a class with a single tested row, so it could be anything. It "
             "needs more rows of that class.",
         )
-    elif values.plan.in_time_order and periods_worth(values) == 0:
+    elif values.plan.in_time_order and periods_worth(values) < LONG_SPELLS:
         yield Diagnostic(
             "dependence",
-            f"Errors come in spells as long as the series, so the {name} to come could be "
-            "anything. A longer series helps, and so do features that carry the recent past.",
+            "Errors come in spells that are nearly as long as the series, which makes the interval "
+            "wide. A longer series helps, and so do features that carry the recent past.",
         )
-    elif math.isinf(beyond_the_largest(values)):
+    if math.isinf(beyond_the_largest(values)):
         phrase, rows = name_rows(np.argsort(-values.losses[values.counted], kind="stable")[:3])
         yield Diagnostic(
             "heavy_tail",

@@ -193,8 +193,6 @@ def _limits(values: Influences, level: float) -> tuple[float, float]:
     falls = rises = over_time.Forecast(0.0, variance)
     if values.plan.in_time_order:
         worth = periods_worth(values)
-        if worth == 0:
-            return span.low, span.high
         units, variance = 1 + (units - 1) * worth, variance / worth
         falls, rises = over_time.forecasts(_series(values, PERIODS), variance)
     t = -special.stdtrit(max(units - 1, 2), tail)
@@ -219,9 +217,10 @@ def _unseen_unit(values: Influences) -> tuple[float, float]:
     """
     span, influences = values.range, _unit_influences(values)
     down, up = influences.min(), max(influences.max(), beyond_the_largest(values))
-    if span.extremes is not None:
-        rows = effective_units(len(values.losses), None, values.weights)
-        lowest, highest = (np.array(span.extremes) - values.mean) / rows
+    # A row of the rarest class could be ranked, or labelled, perfectly or at random.
+    is_by_class = values.rarest is not None and span.has_floor
+    if extremes := (span.low, span.error_cost) if is_by_class else span.extremes:
+        lowest, highest = (np.array(extremes) - values.mean) / independent_units(values, None)
         down, up = min(down, lowest), max(up, highest)
     if span.has_floor:
         return down, up

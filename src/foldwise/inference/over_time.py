@@ -11,9 +11,11 @@ from scipy import stats
 
 STRETCHES = 40
 """Rows in time order are cut into so many stretches, to see whether neighbours are correlated."""
-MARGIN = 1.5
+MARGIN = 2.3
 """In standard errors. A short series makes a correlation look smaller than it is."""
-FIRST_RISE, FIRST_FALL = 0.5, 1.0
+FEWEST = 2
+"""The independent stretches that even the longest spell leaves: its start and its end."""
+FIRST_RISE, FIRST_FALL = 0.8, 1.5
 """The trends, in standard errors, from which a limit starts to move. Losses are expected to fall a
 little, as later fits have more rows to learn from, and the bias already allows for that."""
 
@@ -37,7 +39,7 @@ def worth(series: np.ndarray, periods: int) -> float:
     ranks = stats.rankdata(spells) - (n + 1) / 2
     correlation = ranks[1:] @ ranks[:-1] / (ranks @ ranks) + MARGIN / math.sqrt(n)
     independent = n * (1 - correlation) / (1 + correlation)
-    return float(np.clip((independent - 1) / (periods - 1), 0, 1))
+    return float((np.clip(independent, FEWEST, periods) - 1) / (periods - 1))
 
 
 def forecasts(series: np.ndarray, variance: float) -> tuple[Forecast, Forecast]:

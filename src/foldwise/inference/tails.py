@@ -5,10 +5,10 @@ import math
 import numpy as np
 from scipy import special
 
-PRIOR_SHAPE, PRIOR_DEVIATION = 0.1, 0.4
-HEAVIEST_SHAPE = 0.8
+PRIOR_SHAPE, PRIOR_DEVIATION = 0.0, 0.4
+HEAVIEST_SHAPE = 0.9
 """Near 1, the mean of the tail grows without bound, and says more of the shape than of the data."""
-PLAUSIBLE = 0.5
+PLAUSIBLE = 1.92
 """A law is plausible if its log posterior is within this of the best."""
 _RATES = np.geomspace(0.01, 100, 200)
 """The shapes over the scales that are tried, where the median excess is 1."""
@@ -33,9 +33,9 @@ def beyond_the_largest(values: np.ndarray) -> float:
     shapes = np.log1p(np.outer(rates, excess)).mean(axis=1)
     posterior = len(excess) * (np.log(rates / shapes) - shapes)
     posterior -= ((shapes - PRIOR_SHAPE) / PRIOR_DEVIATION) ** 2 / 2
-    if shapes[posterior.argmax()] >= 1:
+    lightest, heaviest = np.flatnonzero(posterior >= posterior.max() - PLAUSIBLE)[[0, -1]]
+    if shapes[lightest] >= 1:
         return math.inf
-    heaviest = np.flatnonzero(posterior >= posterior.max() - PLAUSIBLE)[-1]
-    shape = min(shapes[heaviest], HEAVIEST_SHAPE)
-    scale = shapes[heaviest] / rates[heaviest]
+    chosen = min(heaviest, np.searchsorted(shapes[1:], HEAVIEST_SHAPE))
+    shape, scale = min(shapes[chosen], HEAVIEST_SHAPE), shapes[chosen] / rates[chosen]
     return float(threshold + scale * (special.boxcox(len(excess), shape) + 1) / (1 - shape))
