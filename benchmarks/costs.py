@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
-from foldwise.engines import registry
+from foldwise.engines import dispatch
 from foldwise.seeds import stream
 
 
@@ -89,7 +89,7 @@ def summary(cells: list[dict[str, Any]]) -> str:
 def measure(shape: Shape, with_engines: bool) -> tuple[Any, float, int]:
     """The result, its CPU time, and the peak memory of the process."""
     if not with_engines:
-        registry.ENGINES.clear()
+        dispatch.ENGINES.clear()
     model = MODELS[shape.model]
     fw.risk_interval(model, *_sample(Shape(shape.model, 100, 3, 2, 10)))  # Loads the compiled code.
     result, seconds = timed(partial(fw.risk_interval, model, *_sample(shape), k=shape.k), budget=2)

@@ -7,7 +7,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 import sklearn
-from foldwise.cv.design import Design
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
@@ -19,7 +18,7 @@ from foldwise.cv.folds import partition
 from foldwise.cv.problem import Options, make_problem
 from foldwise.engines import dispatch, guard
 from foldwise.inference.influences import Influences, Range, influences_of
-from foldwise.inference.plan import choose_pairs
+from foldwise.inference.plan import Plan, choose_pairs
 from foldwise.metrics.losses import NAMED
 from foldwise.metrics.score import MeanLoss
 
@@ -162,9 +161,9 @@ def pair_losses(problem, k, groups, seed, **plan):
 
 def table_of(table, fold, groups=None, low=-np.inf, high=np.inf):
     """Made-up losses of every pair of folds."""
-    design = Design(fold[None], choose_pairs(table.shape[1], np.inf), groups)
+    plan = Plan(np.zeros(len(fold)), fold[None], choose_pairs(table.shape[1], np.inf), groups)
     span = Range(low, high, is_rate=(low, high) == (0, 1), has_floor=low == 0, has_tail=high > 1)
-    return Influences(table[None], design, MeanLoss.of(NAMED["squared"], None), span)
+    return Influences(table[None], plan, MeanLoss.of(NAMED["squared"], None), span)
 
 
 def fixed_model(losses, k=5, **ends):
