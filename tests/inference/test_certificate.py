@@ -153,7 +153,7 @@ def test_the_brier_loss_is_half_the_squared_distance_whatever_classes_occur(shar
 
 def test_the_methods_give_the_design_and_the_limits():
     result = certify(RidgeClassifier(), X, Y, level=0.9, groups=np.arange(300) // 30, repeats=1)
-    assert result.methods.startswith("We cut the 10 groups into 10 blocks, in one shuffle,")
+    assert result.methods.startswith("We cut the 10 groups into 10 blocks, in 1 shuffle,")
     limits = f"from {result.low:.2f} to {result.high:.2f}, by 90% betting limits"
     assert f"Its error rate on a new group is {limits}" in result.methods
     assert "all rows" not in result.methods
@@ -306,7 +306,7 @@ def test_duplicates_and_time_order_are_printed_with_the_result():
         (SVC(kernel="precomputed"), {}, ValueError, "precomputed"),
         (SVC(), {"level": 95}, ValueError, "level"),
         (SVC(), {"k": 1}, ValueError, "k must"),
-        (SVC(), {"repeats": 1.5}, ValueError, "repeats must"),
+        (SVC(), {"repeats": 1.5}, TypeError, "repeats must"),
         (SVC(), {"groups": np.zeros(300)}, ValueError, "at least 2 groups"),
         (SVC(), {"unlabeled": NEW_X[:, :2]}, ValueError, "rows like those of X"),
         (SVC(), {"unlabeled": NEW_X[:0]}, ValueError, "rows like those of X"),

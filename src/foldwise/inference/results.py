@@ -11,7 +11,7 @@ from tabulate import tabulate
 from foldwise.diagnostics.diagnostic import Diagnostic, sentences
 from foldwise.display.wording import listing, with_warnings
 
-PRINTED_ROWS = 20
+PRINTED_ROWS = 30
 FURTHER_WARNINGS = 3
 """The warnings about others than the first that are given in full."""
 
