@@ -73,7 +73,7 @@ def test_twenty_models_on_pure_noise_give_no_winner():
     assert result.selected.low < 0.5 < result.selected.high
     lines = repr(result).splitlines()
     assert lines[0].startswith("There is no clear winner among 20 candidates")
-    assert "… and 10 more" in lines
+    assert len(lines) == 24  # two sentences, a gap, a heading and every candidate
 
 
 def test_copies_of_one_model_tie_and_cost_nothing():
