@@ -18,7 +18,7 @@ class Budget(NamedTuple):
     stability_fits: int = 100
 
 
-class Learner(NamedTuple):
+class LearnerKind(NamedTuple):
     """A name for figures, the classes for each task with their module, and an audit's budget."""
 
     label: str
@@ -29,35 +29,35 @@ class Learner(NamedTuple):
 
 
 KINDS = {
-    "ridge": Learner(
+    "ridge": LearnerKind(
         "ridge", "sklearn.linear_model", "RidgeClassifier", "Ridge", Budget(200_000, 5_000, 200)
     ),
-    "logistic": Learner(
+    "logistic": LearnerKind(
         "logistic", "sklearn.linear_model", "LogisticRegression", None, Budget(100_000, 5_000, 200)
     ),
-    "svm": Learner("SVM", "sklearn.svm", "SVC", "SVR", Budget(5_000, 1_000)),
-    "tree": Learner(
+    "svm": LearnerKind("SVM", "sklearn.svm", "SVC", "SVR", Budget(5_000, 1_000)),
+    "tree": LearnerKind(
         "tree",
         "sklearn.tree",
         "DecisionTreeClassifier",
         "DecisionTreeRegressor",
         Budget(50_000, stability_fits=200),
     ),
-    "knn": Learner(
+    "knn": LearnerKind(
         "k-NN",
         "sklearn.neighbors",
         "KNeighborsClassifier",
         "KNeighborsRegressor",
         Budget(stability_fits=200),
     ),
-    "forest": Learner(
+    "forest": LearnerKind(
         "forest",
         "sklearn.ensemble",
         "RandomForestClassifier",
         "RandomForestRegressor",
         Budget(5_000, 1_000),
     ),
-    "boosting": Learner(
+    "boosting": LearnerKind(
         "boosting",
         "sklearn.ensemble",
         "HistGradientBoostingClassifier",

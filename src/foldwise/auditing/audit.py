@@ -1,43 +1,33 @@
-"""`audit`."""
+"""`audit`, step by step."""
 
 import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
-from numbers import Integral
 from typing import Any
 
-import numpy as np
 from sklearn import config_context
 
-from foldwise.auditing import certifying, checks, doubts, given, models, questions
+from foldwise.auditing import checks, models
 from foldwise.auditing.data import Data, gather
-from foldwise.auditing.findings import Difference
-from foldwise.auditing.measure import Bench
-from foldwise.auditing.progress import LOG, shown
-from foldwise.auditing.results import Audit
-from foldwise.auditing.scoring import (
-    loss_baseline,
-    measure,
-    positive_class,
-    score_baseline,
-    with_positive_class,
-)
-from foldwise.cv.drawing import interval_design
-from foldwise.inference.comparison.fitting import about_fitted
-from foldwise.inference.comparison.result import rank
-from foldwise.inference.comparison.versus import check_baseline
-from foldwise.inference.interval.result import check_level, reported_limits
-from foldwise.inference.segments.segments import by_segment
-from foldwise.metrics.losses import RowLoss, Task
-from foldwise.seeds import as_seed, stream
-from foldwise.tables.examples import MIN_ROWS
-
-FIVE_FOLD_CELLS = 5_000_000
+from foldwise.auditing.measure import AuditContext, cross_validate
+from foldwise.auditing.results import Audit, Difference
+from foldwise.auditing.scoring import positive_class, with_positive_class
+from foldwise.cv.executor import executing
+from foldwise.cv.problem import Options
+from foldwise.cv.rows import check_count
+from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.display.wording import describe, option
+from foldwise.inference.compare import about_fitted
+from foldwise.inference.comparison import check_baseline, rank
+from foldwise.inference.interval import reported_limits
+from foldwise.inference.segments import by_segment
+from foldwise.metrics.losses import RowLoss, Task, brier, zero_one
+from foldwise.seeds import stream
+from foldwise.tables.columns import MIN_ROWS
 
 
-@shown()
 def audit(
     estimator: Any,
     X: Any,
@@ -141,128 +131,138 @@ def audit(
     >>> result.task, result.stability, result.high < result.baseline
     ('regression', 'stable', True)
     """
-    check_level(level)
-    seed = as_seed(random_state)
-    wanted, baseline = questions.with_baseline(models.name_models(estimator), baseline)
+    options = Options.among(locals())
+    wanted, baseline = models.with_baseline(models.name_models(estimator), baseline)
     check_baseline(baseline, margin, wanted)
-    if max_rows is not None and (not isinstance(max_rows, Integral) or max_rows < MIN_ROWS):
-        raise ValueError(f"the most rows must be a whole number from {MIN_ROWS}, not {max_rows!r}")
-    LOG.info("checking the table")
-    refits = not isinstance(next(iter(wanted.values())), given.Column)
-    task = task or (models.task_of(*wanted.values()) if refits else None)
-    data, aside, without_target = gather(X, y, task, groups, drop, keep, sample_weight, time, by)
-    estimators = {name: models.build(each, data.task) for name, each in wanted.items() if refits}
-    budgets = (models.budget_of(each, data.width).rows for each in estimators.values())
-    size = max_rows or min(budgets, default=len(data.y))
-    used = data.on_rows(data.sample(size, stream(seed, "audit", "rows")))
-    asked = with_positive_class(scoring, threshold, used)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
+    options = replace(options, task=task or models.task_of(*wanted.values()))
+    data = gather(X, y, options, drop, keep, by)
+    estimators = models.build(wanted, data.task)
+    used = with_positive_class(_sample(data, estimators, max_rows))
+    # The executor is not used: it makes `progress=False` hold for every step.
+    silence = executing(0, progress=False if progress is False else None)
+    with warnings.catch_warnings(record=True, action="default") as caught, silence:
         fits = {}
         for name, each in estimators.items():
-            LOG.info("%s: fitting to %s rows", name, f"{len(used.y):,}")
             prepared = True if prepare is None and models.in_catalogue(wanted[name]) else prepare
-            fits[name] = models.fit_to_all(name, each, used, prepared, loss, seed)
-            # A bad question is refused before the long work.
-            judge, *_ = fits[name].problem.scores(asked.scoring, loss, asked.threshold).values()
-            if importance or len(wanted) > 1:
-                judge.check_has_gains()
-            if importance:
-                questions.columns_of(fits[name], used)
-            if certify:
-                certifying.check(fits[name].problem, used)
-        if refits:
-            design = interval_design(
-                used.y,
-                used.task == "classification",
-                k=_default_k(used) if k is None else k,
-                max_fits=max_fits,
-                repeats=repeats,
-                groups=used.groups,
-                time=used.time,
-                gap=gap,
-                random_state=seed,
-            )
-        else:
-            predictions = {name: given.read(column, used) for name, column in wanted.items()}
-            design = next(iter(predictions.values())).design
-        quick = bool(quick) or not refits
-        bench = Bench(
-            used, design, fits, len(wanted), level, seed, n_jobs, quick, details, cache, progress
-        )
+            fits[name] = models.fit_to_all(name, each, used, prepared)
+            _check_questions(fits[name], used, len(wanted), importance, certify)
         # The fits above have checked the parameters.
         with config_context(skip_parameter_validation=True):
-            if refits:
-                predictions = {name: bench.predict(name, asked) for name in fits}
-            names = used.table.index.to_numpy()
-            predictions = {name: replace(own, row_names=names) for name, own in predictions.items()}
-            scored = measure(predictions, used, asked, loss)
-            # The models share their targets and folds, so any one serves for the baselines.
-            reference = list(wanted)[-1]
-            constant = loss_baseline(predictions[reference], scored[reference].loss.score)
-            rival = None
-            if scoring is not None:
-                rival = score_baseline(predictions[reference], scored[reference].judged.score)
-            results = {
-                name: bench.examine(name, predictions[name], scored[name], constant, rival)
-                for name in wanted
-            }
-            judged = [own.judged for own in scored.values()]
-            compared = rank(predictions, judged, float(level), seed, baseline, margin)
-            best, judge = results[compared.best], scored[compared.best].judged.score
-            segments = {
-                column: by_segment(best.predictions, each, judge, level)
-                for column, each in used.segments.items()
-            }
-            worth = bench.importance(best, judge) if importance else None
-            certificate = certifying.certificate(bench, compared.best) if certify else None
-    by_loss = scoring is None
-    about_data = checks.doubts_about(data, seed, has_features=refits)
-    about_intervals = doubts.about_intervals(best, compared, by_loss)
-    about_models = doubts.about_models(list(results.values()), fits, used, constant.value)
-    untouched = all(fit.inputs == "all" for fit in fits.values())
-    listed = replace(data, useless={}) if untouched else data
+            if fits:
+                predictions = cross_validate(fits, used, details)
+            else:
+                predictions = {name: models.read_column(own, used) for name, own in wanted.items()}
+            context = AuditContext(used, fits, predictions, quick)
+            result = _rank_models(context, data, baseline, margin, details)
+            result = _ask_of_the_best(result, context, importance, certify)
+    of_fits = about_fitted(estimators) if len(estimators) > 1 else []
+    return _with_doubts(result, context, data, [*of_fits, *checks.relayed(caught)])
+
+
+def _sample(data: Data, estimators: dict[str, Any], max_rows: int | None) -> Data:
+    """As many of the rows as the slowest model's budget allows."""
+    if max_rows is None:
+        budgets = (models.budget_of(each, data.width).rows for each in estimators.values())
+        max_rows = min(budgets, default=len(data.y))
+    check_count(option("max_rows"), max_rows, MIN_ROWS)
+    return data.on_rows(data.sample(max_rows, stream(data.options.random_state, "audit", "rows")))
+
+
+def _check_questions(
+    fitted: models.Fitted, data: Data, n_models: int, importance: bool, certify: bool
+) -> None:
+    """Refuse, before the long work, what cannot be answered for this model."""
+    problem = fitted.problem
+    judge, *_ = problem.scores(data.options).values()
+    if importance or n_models > 1:
+        judge.check_has_gains()
+    if importance:
+        models.columns_of(fitted, data)
+    if certify and (problem.time is not None or problem.weights is not None):
+        raise ValueError(
+            f"{option('certify')} cannot go with {option('time')} or {option('sample_weight')}: "
+            "its proof needs independent rows of equal weight"
+        )
+    if certify and problem.loss.function not in (zero_one, brier):
+        raise ValueError(
+            f"{option('certify')} needs a bounded loss, zero_one or brier, not the "
+            f"{describe(problem.loss.name)}. If you know its range, pass that to foldwise.certify "
+            "as `bounds`"
+        )
+
+
+def _rank_models(
+    context: AuditContext, data: Data, baseline: Any, margin: float, details: bool
+) -> Audit:
+    """Each model's figures, and how they compare. `data` has the rows before they were sampled."""
+    options, scored, fits = data.options, context.scored, context.fits
+    level, seed = float(options.level), int(options.random_state)
+    examined = [context.examine(name, details) for name in scored]
+    judged = [own.judged for own in scored.values()]
+    comparison = rank(context.predictions, judged, level, seed, baseline, margin)
+    useless = {} if all(each.inputs == "all" for each in fits.values()) else data.useless
+    classes, groups = data.problem.classes, context.data.problem.groups
+    constant, rival = context.loss_baseline, context.score_baseline
     return Audit(
         target=data.target,
         task=data.task,
-        n_classes=len(np.unique(data.y)) if data.task == "classification" else None,
+        n_classes=None if classes is None else len(classes),
         n_rows=len(data.y),
-        n_rows_used=len(used.y),
-        n_rows_without_target=without_target,
-        n_groups=None if used.groups is None else used.n_units,
-        columns=list(map(str, listed.features.columns)) if refits else [],
-        dropped={str(name): str(reason) for name, reason in (aside | listed.useless).items()},
+        n_rows_used=len(context.data.y),
+        n_rows_without_target=data.n_without_target,
+        n_groups=None if groups is None else int(groups.max()) + 1,
+        columns=[str(name) for name in data.table if name not in useless] if fits else [],
+        dropped={str(name): str(reason) for name, reason in (data.set_aside | useless).items()},
         seed=seed,
-        quick=quick,
-        positive_class=positive_class(used, scoring),
-        judged_by=None if by_loss else next(iter(scored[reference].scores)),
-        baseline=constant.value,
+        quick=context.quick,
+        positive_class=positive_class(context.data, options.scoring),
+        judged_by=None if options.scoring is None else next(iter(examined[0].scores)),
+        baseline=constant.values.estimate,
         baseline_rule=constant.rule,
-        score_baseline=rival and (rival.value, rival.rule),
-        models=list(results.values()),
+        score_baseline=None if rival is None else (rival.values.estimate, rival.rule),
+        models=examined,
         differences=[
             Difference(a, b, *reported_limits(scored[a].loss - scored[b].loss, level))
-            for a, b in combinations(wanted, 2)
+            for a, b in combinations(scored, 2)
         ],
-        comparison=compared,
-        certificate=certificate,
-        cautions=doubts.cautions(about_data + about_models, about_intervals, len(data.y), by_loss),
-        diagnostics=[
-            *doubts.rows_left_out(data, used, without_target),
-            *about_data,
-            *about_intervals,
-            *(about_fitted(estimators) if len(estimators) > 1 else []),
-            *about_models,
-            *questions.about_segments(segments),
-            *bench.diagnostics,
-            *doubts.relayed(caught),
-        ],
-        threshold=threshold,
-        segments=segments,
-        importance=worth,
+        comparison=comparison,
+        threshold=options.threshold,
+        methods=comparison.methods if len(examined) > 1 else comparison.selected.methods,
     )
 
 
-def _default_k(data: Data) -> int:
-    units = data.n_units if data.time is None else len(np.unique(data.time)) - 1
-    return min(5 if len(data.y) * data.width > FIVE_FOLD_CELLS else 10, max(units, 3))
+def _ask_of_the_best(
+    result: Audit, context: AuditContext, importance: bool, certify: bool
+) -> Audit:
+    """Its score in each segment, what each column adds to it, and its proved limits."""
+    best, judge = result.best, context.scored[result.best].judged.score
+    return replace(
+        result,
+        segments={
+            column: by_segment(context.predictions[best], segments, judge, result.level)
+            for column, segments in context.data.segments.items()
+        },
+        importance=context.importance(best) if importance else None,
+        certificate=context.certificate(best) if certify else None,
+    )
+
+
+def _with_doubts(
+    result: Audit, context: AuditContext, data: Data, about_fits: list[Diagnostic]
+) -> Audit:
+    """The warnings of every step, and the gravest of them as cautions."""
+    by_loss = result.judged_by is None
+    about_data = checks.doubts_about(data, result.seed, has_features=bool(context.fits))
+    about_intervals = checks.about_intervals(result.winner, result.comparison, by_loss)
+    about_models = list(checks.about_models(result, context.fits, context.data))
+    diagnostics = [
+        *checks.rows_left_out(data, context.data),
+        *about_data,
+        *about_intervals,
+        *about_models,
+        *checks.about_segments(result.segments),
+        *context.diagnostics,
+        *about_fits,
+    ]
+    cautions = checks.cautions(about_data + about_models, about_intervals, len(data.y), by_loss)
+    return replace(result, cautions=cautions, diagnostics=diagnostics)

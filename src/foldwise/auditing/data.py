@@ -1,46 +1,164 @@
-"""The rows and columns that an audit works on."""
+"""The rows and columns that an audit works on, and how they are prepared for a learner."""
 
+from dataclasses import dataclass
+from typing import Any
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from foldwise.tables.columns import Kind, kind_of
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
-
-import numpy as np
-import pandas as pd
-
-from foldwise.auditing.preparation import Encoding
-from foldwise.cv.folds import group_numbers
+from foldwise.cv.problem import Options, Problem, make_problem
+from pathlib import Path
+from foldwise.tables.cells import Format
+from foldwise.tables.reading import read_table
 from foldwise.cv.rows import Features, as_features, is_polars, take
 from foldwise.display.wording import quote
 from foldwise.inference.segments.segments import as_segments
 from foldwise.metrics.losses import Task
 from foldwise.tables import columns
 from foldwise.tables.columns import Reason
-from foldwise.tables.examples import as_target
 from foldwise.tables.layout import unique_names
-from foldwise.tables.names import find
+from foldwise.tables.names import find, find_all
+
+# MERGED
+# Preparing a raw table for a learner.
+#
+# `Encoding` rewrites each row as numbers and learns nothing from the others, so it may run once for
+# all folds. Whatever is learnt (means, scales, which categories exist) is in `pipeline`.
+
+RARE_ROWS, RARE_SHARE = 10, 0.2
+"""A class is rare with fewer rows than this, or under this part of an even share."""
+
+MOST_CATEGORIES = 50
+WORD_COLUMNS = 512
+_ROLES = {"groups": Reason.GROUP, "sample_weight": Reason.WEIGHT, "time": Reason.TIME}
+_DATE_PARTS = ("month", "day_of_week", "hour")
+# Trees need no scaling, and its rounding would move rows that lie on a threshold from side to side
+# as the scale changes, which would count as instability.
+_TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._hist_gradient_boosting")
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The columns of a table by kind. A category's code is its place in `categories`.
+
+    `encode` rewrites each row as numbers and learns nothing from the others, so it runs once for
+    all folds. Whatever is learnt (means, scales, which categories exist) is in `pipeline`.
+    """
+
+    numbers: list[Any]
+    dates: list[Any]
+    categories: dict[Any, pd.Index]
+    texts: list[Any]
+    has_gaps: bool
+
+    @classmethod
+    def of(cls, features: pd.DataFrame) -> "Encoding":
+        """`features` holds `tables.columns.plain` columns."""
+        names: dict[Kind, list[Any]] = {kind: [] for kind in Kind}
+        for name in features:
+            names[kind_of(features[name])].append(name)
+        numbers, dates, categories = names[Kind.NUMBER], names[Kind.DATE], names[Kind.CATEGORY]
+        levels = {name: pd.Index(sorted(features[name].dropna().unique())) for name in categories}
+        has_gaps = bool(features[numbers + dates].isna().any(axis=None))
+        return cls(numbers, dates, levels, names[Kind.TEXT], has_gaps)
+
+    @property
+    def n_numeric(self) -> int:
+        return len(self.numbers) + (1 + len(_DATE_PARTS)) * len(self.dates)
+
+    @property
+    def width(self) -> int:
+        """About how many columns the learner gets."""
+        indicators = sum(min(len(levels), MOST_CATEGORIES) for levels in self.categories.values())
+        return self.n_numeric + indicators + WORD_COLUMNS * len(self.texts)
+
+    def encode(self, features: pd.DataFrame) -> np.ndarray:
+        """Numbers and parts of dates, then category codes (−1 for a gap), then hashed words."""
+        blocks = [features[self.numbers].to_numpy(dtype=float)]
+        for name in self.dates:
+            blocks.append((features[name] - pd.Timestamp(0)) / pd.Timedelta(days=1))
+            blocks += [getattr(features[name].dt, part) for part in _DATE_PARTS]
+        blocks += [levels.get_indexer(features[name]) for name, levels in self.categories.items()]
+        words = HashingVectorizer(n_features=WORD_COLUMNS, token_pattern=r"\w+")
+        blocks += [words.transform(features[name].fillna("")).toarray() for name in self.texts]
+        return np.column_stack(blocks)
+
+    def pipeline(self, estimator: Any) -> Pipeline:
+        """The estimator behind the step that each fold fits to its own encoded training rows."""
+        of_trees = type(estimator).__module__.startswith(_TREES)
+        numeric: Any = "passthrough" if of_trees else StandardScaler()
+        if self.has_gaps:
+            imputer = SimpleImputer(add_indicator=True, keep_empty_features=True)
+            numeric = imputer if of_trees else make_pipeline(imputer, numeric)
+        if not self.categories and not self.texts:
+            return Pipeline([("prepare", numeric), ("model", estimator)])
+        crowded = any(len(levels) >= MOST_CATEGORIES for levels in self.categories.values())
+        one_hot = OneHotEncoder(
+            handle_unknown="infrequent_if_exist",
+            max_categories=MOST_CATEGORIES if crowded else None,
+            sparse_output=False,
+        )
+        end = self.n_numeric + len(self.categories)
+        parts = [
+            ("numbers", numeric, slice(0, self.n_numeric)),
+            ("categories", one_hot, slice(self.n_numeric, end)),
+        ]
+        parts = [part for part in parts if part[2].stop > part[2].start]
+        prepare = ColumnTransformer(parts, remainder="passthrough")
+        return Pipeline([("prepare", prepare), ("model", estimator)])
+
+
 
 
 @dataclass(frozen=True)
 class Data:
     """The rows that have a target.
 
-    `X` is what the user gave, less the group column and those asked to be dropped. `table` is the
+    `X` is what the user gave, less the columns that are dropped or have a role. `table` is the
     same in plain columns, indexed by the user's row labels; it has no columns if X is no table, as
     a sparse matrix is not. `useless` gives the columns that a model should not see, with reasons.
+    `set_aside` gives those taken out of X. `options` hold the task, and values for these rows.
     """
 
     X: Features
     table: pd.DataFrame
     useless: dict[Any, Reason]
+    set_aside: dict[Any, Reason]
     target: str
     y: np.ndarray
-    task: Task
-    groups: np.ndarray | None
-    weights: np.ndarray | None = None
-    time: np.ndarray | None = None
-    segments: dict[str, pd.Categorical] = field(default_factory=dict)
-    was_polars: bool = False
+    options: Options
+    segments: dict[str, pd.Categorical]
+    n_without_target: int
+    was_polars: bool
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The rows as the library has checked them. Identifiers would hide copies of a row."""
+        X = self.table.drop(columns=self.identifiers) if len(self.table.columns) else self.X
+        return make_problem(None, X, self.y, self.options)
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.problem.classes is None else "classification"
+
+    @property
+    def identifiers(self) -> list[Any]:
+        return [name for name, reason in self.useless.items() if reason == Reason.IDENTIFIER]
+
+    @cached_property
+    def rare_classes(self) -> pd.Series:
+        """The size of each rare class, the rarest first."""
+        labels = self.y if self.task == "classification" else []
+        sizes = pd.Series(labels).value_counts(ascending=True)
+        shares = sizes / len(self.y)
+        return sizes[((sizes < RARE_ROWS) & (shares < 0.25)) | (shares * len(sizes) < RARE_SHARE)]
 
     @property
     def features(self) -> pd.DataFrame:
@@ -60,10 +178,6 @@ class Data:
         """About how many columns a learner gets once they are prepared."""
         return max(Encoding.of(self.features).width, 1)
 
-    @property
-    def n_units(self) -> int:
-        """The number of groups, or else of rows."""
-        return len(self.y) if self.groups is None else int(self.groups.max()) + 1
 
     def sample(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """The positions of at most `size` random rows, in order. Classes keep their shares."""
@@ -76,144 +190,110 @@ class Data:
         return np.sort(order[(np.arange(size) * n + rng.integers(n)) // size])
 
     def on_rows(self, rows: np.ndarray) -> "Data":
-        if len(rows) == len(self.y):
-            return self
-        groups = None if self.groups is None else group_numbers(self.groups[rows], len(rows))
-        weights, time = (None if each is None else each[rows] for each in (self.weights, self.time))
-        return replace(
-            self,
-            X=take(self.X, rows),
-            table=self.table.iloc[rows],
-            y=self.y[rows],
-            groups=groups,
-            weights=weights,
-            time=time,
-            segments={name: each[rows] for name, each in self.segments.items()},
-        )
+        """Some of the rows, in order. The checks of all rows are not made again."""
+        part = slice(None) if len(rows) == len(self.y) else rows
+        problem, table = self.problem, self.table.iloc[part]
+        per_row = {"groups": problem.groups, "time": problem.time, "sample_weight": problem.weights}
+        cut = {name: values[part] for name, values in per_row.items() if values is not None}
+        options = replace(self.options, independent=True, row_names=table.index.to_numpy(), **cut)
+        segments = {name: each[part] for name, each in self.segments.items()}
+        X, y = take(self.X, part), self.y[part]
+        return replace(self, X=X, table=table, y=y, options=options, segments=segments)
 
 
 def gather(
-    X: Any,
-    y: Any,
-    task: Task | None,
-    groups: Any,
-    drop: Sequence[Any],
-    keep: Sequence[Any],
-    weights: Any = None,
-    time: Any = None,
-    by: Any = None,
-) -> tuple[Data, dict[Any, Reason], int]:
-    """Check a user's data. Also return the columns set aside, and how many rows lack a target.
+    X: Any, y: Any, options: Options, drop: Any = (), keep: Any = (), by: Any = None
+) -> Data:
+    """Type a user's table, and leave out the rows without a target.
 
-    `groups`, `weights`, `time` and `by` each hold a value per row, or name a column.
+    `by`, and the groups, weights and time of `options`, each hold a value per row or name a column.
     """
     was_polars = is_polars(X)
-    X, aside = as_features(X.to_pandas() if was_polars else X), {}
-    roles = {Reason.GROUP: groups, Reason.WEIGHT: weights, Reason.TIME: time}
-    named = {role: name for role, name in roles.items() if isinstance(name, str)}
-    by = _segment_columns(by, X)
-    if isinstance(X, pd.DataFrame):
-        unique_names(X.columns)
-        aside = {find(name, X.columns): Reason.ASKED for name in _several(drop)}
-        keep = [find(name, X.columns) for name in _several(keep)]
-        for role, name in named.items():
-            column = roles[role] = X[find(name, X.columns)]
-            if column.name not in keep:
-                aside[column.name] = role
-        X = X.drop(columns=list(aside))
-    elif named or len(drop) or len(keep):
-        raise TypeError("X must be a DataFrame for its columns to be named")
-    target = _one_per_row(y, "y", X.shape[0])
+    X = as_features(X.to_pandas() if was_polars else X)
+    target = _one_per_row(y, "y", X)
     rows = np.flatnonzero(target.notna())
-    labels = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(len(target))
-    values, task = as_target(target.set_axis(labels).iloc[rows], task)
-
-    def checked(role: Reason, argument: str, check: Callable[[pd.Series], np.ndarray]) -> Any:
-        if roles[role] is None:
-            return None
-        column = _one_per_row(roles[role], argument, len(target)).set_axis(labels).iloc[rows]
-        if column.hasnans:
-            raise ValueError(
-                f"{role} {quote(column.name)} is missing in {column.isna().sum():,} of the rows, "
-                f"first in row {column.index[column.isna()][0]}: give every row one"
-            )
-        return check(column)
-
-    groups = checked(Reason.GROUP, "groups", _group_numbers)
-    weights = checked(Reason.WEIGHT, "sample_weight", _weights)
-    time = checked(Reason.TIME, "time", _times)
+    values, task = columns.as_target(target.iloc[rows], options.task)
+    segments = {str(each.name): as_segments(each.iloc[rows], len(rows)) for each in _by(by, X)}
+    set_aside, keep = dict.fromkeys(_named(drop, X), Reason.ASKED), _named(keep, X)
+    per_row: dict[str, Any] = {}
+    for argument, role in _ROLES.items():
+        given = getattr(options, argument)
+        if isinstance(given, str):
+            (name,) = _named(given, X)
+            given = X[name]
+            if name not in keep:
+                set_aside[name] = role
+        if given is not None:
+            per_row[argument] = _typed(_one_per_row(given, argument, X).iloc[rows], role)
+    X = X.drop(columns=list(set_aside)) if set_aside else X
     X = X if len(rows) == len(target) else take(X, rows)
-    table = columns.plain_table(_as_table(X).set_axis(labels[rows]))
+    table = columns.plain_table(_as_table(X).set_axis(target.index[rows]))
     useless = columns.useless(table, keep) if isinstance(X, pd.DataFrame) else {}
-    segments = {str(each.name): as_segments(each.iloc[rows], len(rows)) for each in by}
-    data = Data(
-        X,
-        table,
-        useless,
-        str(target.name),
-        values,
-        task,
-        groups,
-        weights,
-        time,
-        segments,
-        was_polars,
-    )
-    columns.refuse_infinite(data.features)
-    return data, aside, len(target) - len(rows)
+    columns.refuse_infinite(table.drop(columns=list(useless)))
+    options = replace(options, task=task, row_names=table.index, **per_row)
+    name, missing = str(target.name), len(target) - len(rows)
+    return Data(X, table, useless, set_aside, name, values, options, segments, missing, was_polars)
 
 
-def _several(names: Sequence[Any]) -> Sequence[Any]:
-    return [names] if isinstance(names, str) else names
+def load_examples(
+    path: str | Path,
+    target: str,
+    *,
+    task: Task | None = None,
+    drop: Sequence[str] = (),
+    form: Format | None = None,
+) -> tuple[pd.DataFrame, np.ndarray, Task]:
+    """Read a file as the audit does: less rows with no target. The columns stay raw."""
+    table, _ = read_table(path, target, form, as_text=drop)
+    y = table.pop(find(target, table.columns))
+    data = gather(table, y, Options(task=task, independent=True), find_all(drop, table.columns))
+    if data.features.columns.empty:
+        raise ValueError(f"{path}: no column is left to predict from")
+    return data.X.reset_index(drop=True), data.y, data.task
 
 
-def _segment_columns(by: Any, X: Features) -> list[pd.Series]:
+def _named(names: Any, X: Features) -> list[Any]:
+    """The columns that a name, or a list of names, stands for."""
+    names = [names] if isinstance(names, str) else list(names)
+    if isinstance(X, pd.DataFrame):
+        known = unique_names(X.columns)
+        return [find(name, known) for name in names]
+    if names:
+        raise TypeError("X must be a DataFrame for its columns to be named")
+    return []
+
+
+def _by(by: Any, X: Features) -> list[pd.Series]:
     """`by` is a column's name, a list of names, a value per row, or a DataFrame of such."""
     if isinstance(by, str) or (isinstance(by, list | tuple) and len(by) != X.shape[0]):
-        if not isinstance(X, pd.DataFrame):
-            raise TypeError("X must be a DataFrame for its columns to be named")
-        by = X[[find(name, X.columns) for name in _several(by)]]
+        return [X[name] for name in _named(by, X)]
     if isinstance(by, pd.DataFrame):
-        return [_one_per_row(column, str(name), X.shape[0]) for name, column in by.items()]
-    return [] if by is None else [_one_per_row(by, "segment", X.shape[0])]
+        return [_one_per_row(column, str(name), X) for name, column in by.items()]
+    return [] if by is None else [_one_per_row(by, "segment", X)]
 
 
-def _one_per_row(values: Any, name: str, n_rows: int) -> pd.Series:
-    shape = np.shape(values)
+def _one_per_row(values: Any, name: str, X: Features) -> pd.Series:
+    """A named column, under the labels of the rows of X."""
+    shape, n_rows = np.shape(values), X.shape[0]
     if len(shape) == 0 or shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} must hold one value per row, but has shape {shape}")
     if shape[0] != n_rows:
         raise ValueError(f"X has {n_rows} rows but {name} has {shape[0]}")
-    column = pd.DataFrame(values).iloc[:, 0]
+    labels = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(n_rows)
+    column = pd.DataFrame(values).iloc[:, 0].set_axis(labels)
     return column if isinstance(column.name, str) else column.rename(name)
 
 
-def _group_numbers(groups: pd.Series) -> np.ndarray:
-    if groups.nunique() < 3:
-        raise ValueError(f"too few groups: {quote(groups.name)} must have at least 3 values")
-    labels = groups.astype(str) if groups.dtype == object else groups
-    return np.unique(labels, return_inverse=True)[1]
+def _typed(column: pd.Series, role: Reason) -> pd.Series:
+    """Text is a group's label. As a weight or a time, it is read as any column is."""
+    columns.refuse_gaps(column, role)
+    if not pd.api.types.is_string_dtype(column.dtype):
+        return column
+    return column.astype(str) if role == Reason.GROUP else columns.plain(column)
 
 
-def _weights(column: pd.Series) -> np.ndarray:
-    weights = columns.plain(column).to_numpy()
-    if weights.dtype.kind != "f" or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError(f"the weight {quote(column.name)} must hold finite numbers from 0")
-    if not weights.any():
-        raise ValueError(f"the weight {quote(column.name)} is 0 in every row")
-    return weights
 
 
-def _times(column: pd.Series) -> np.ndarray:
-    """Each row's time, as a number or a date."""
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
-    times = column if column.dtype.kind in "iu" else columns.plain(column)
-    if times.dtype.kind not in "iufM":
-        raise ValueError(
-            f"the time {quote(column.name)} must hold dates or numbers, not {quote(times.iloc[0])}"
-        )
-    return np.asarray(times.to_numpy().tolist() if times.dtype.kind in "iu" else times)
 
 
 def _as_table(X: Features) -> pd.DataFrame:

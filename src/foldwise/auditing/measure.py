@@ -5,105 +5,141 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
-
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-
-from foldwise.auditing import details, questions, scoring
+from collections.abc import Callable
+from foldwise.auditing.models import cause_of, columns_of, without_each_column
+from foldwise.auditing.results import CURVE_COLUMNS, SWEEP_COLUMNS
+from foldwise.cv.estimators import offers
+from foldwise.cv.problem import Options
+from foldwise.inference.plan import NO_PAIRS, Plan, draw_plan
+from foldwise.inference.fitting import executing_plan, fit, sees_every_class
+from foldwise.inference.learning_curve import LearningCurve, curve_of, fit_points
+from foldwise.inference.predictions import Predictions, held_out
+from foldwise.metrics.losses import Response
+from foldwise.auditing import scoring
 from foldwise.auditing.data import Data
 from foldwise.auditing.findings import Details, ModelAudit, Standing
 from foldwise.auditing.models import Fitted
-from foldwise.auditing.progress import Forecast
-from foldwise.auditing.scoring import Asked, Baseline, Scored
-from foldwise.cv.design import NO_PAIRS, Design
+from foldwise.auditing.scoring import Baseline, Scored
 from foldwise.cv.executor import Executor, executing
 from foldwise.cv.refit import FitError
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import count, quote
 from foldwise.inference.choice.choose import MAX_FITS, choose
-from foldwise.inference.curve.curve import curve_of
-from foldwise.inference.curve.points import Point, fit_points
-from foldwise.inference.curve.result import LearningCurve
 from foldwise.inference.importance.importance import measure_importance
 from foldwise.inference.importance.result import Importance
 from foldwise.inference.interval.influences import Influences
 from foldwise.inference.interval.limits import limits
 from foldwise.inference.interval.result import interval
-from foldwise.inference.predictions import fitting
-from foldwise.inference.predictions.predictions import Predictions
 from foldwise.inference.stability.beta import stability
 from foldwise.metrics.score import Score
 from foldwise.seeds import stream
+from dataclasses import replace
+from foldwise.cv.problem import Problem
+from foldwise.display.wording import describe, option
+from foldwise.inference.certificate.certify import Certificate, certify
+from foldwise.metrics import losses
+from contextlib import suppress
+from foldwise.cv.folds import partition
+from foldwise.cv.rows import take
+from foldwise.cv.splits import hold_out, scored_on
+from foldwise.engines import primitive
+from foldwise.inference.interval.influences import influences_of
+from foldwise.inference.interval.variance import sampling_variance
+from foldwise.metrics.losses import NAMED
 
 UNSTABLE = 0.2
 """A model is called unstable if β is over this share of its loss's deviation between rows."""
 
+SWEEP = (2, 3, 5, 10, 20)
+PARTITIONS = 3
+CANDIDATES, SHOWN = 20, 10
+_SCORED_ROWS = 1000
+FIVE_FOLD_CELLS = 5_000_000
 FEW_ROWS = 3
 
 
-@dataclass(frozen=True)
-class Bench:
-    """The rows, folds and settings that all models of an audit share, and its doubts.
+def cross_validate(fits: dict[str, Fitted], data: Data, detailed: bool) -> dict[str, Predictions]:
+    """Fit every model on one plan, and keep the outputs that the scores and the figures need."""
+    options = data.options if data.options.k is not None else replace(data.options, k=_folds(data))
+    plan, found = draw_plan(data.problem, options), {}
+    with executing_plan(plan, len(fits), options) as executor:
+        for name, fitted in fits.items():
+            problem = fitted.problem
+            confidence = _confidence(problem, plan)
+            scores = problem.scores(scoring.wanted_scores(data, confidence)).values()
+            responses = [problem.loss.response, *(score.needs for score in scores)]
+            if detailed:
+                responses += confidence or ["predict"]
+            try:
+                found[name] = fit(problem, plan, responses, executor)
+            except FitError as error:
+                cause = f"{cause_of(error)}{_about_rarest_class(data)}"
+                raise ValueError(f"{name} failed in a fold: {cause}") from error
+    return found
+
+
+def _folds(data: Data) -> int:
+    """The default k. In time order, the first time only trains."""
+    groups, time = data.problem.groups, data.problem.time
+    units = len(data.y) if groups is None else int(groups.max()) + 1
+    if time is not None:
+        units = len(np.unique(time)) - 1
+    return min(5 if len(data.y) * data.width > FIVE_FOLD_CELLS else 10, max(units, 3))
+
+
+def _confidence(problem: Problem, plan: Plan) -> list[Response]:
+    """The method that says how sure a classifier is, provided that every fit sees every class."""
+    if problem.classes is None or not sees_every_class(problem.y, plan):
+        return []
+    return [method for method in scoring.CONFIDENCES if offers(problem.estimator, method)][:1]
+
+
+def _about_rarest_class(data: Data) -> str:
+    classes, sizes = np.unique(data.y, return_counts=True)
+    if data.task == "regression" or sizes.min() > FEW_ROWS:
+        return ""
+    return f" (class {quote(classes[sizes.argmin()])} has only {count(sizes.min(), 'row')})"
+
+
+class AuditContext:
+    """The rows, scores and baselines that the models of an audit share, and the doubts that arise.
 
     `fits` is empty if the models are known only by their predictions.
     """
 
-    data: Data
-    design: Design
-    fits: dict[str, Fitted]
-    n_models: int
-    level: float
-    seed: int
-    n_jobs: int | None
-    quick: bool
-    detailed: bool
-    cache: Any = None
-    progress: bool | None = None
-    forecast: Forecast = field(default_factory=Forecast)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        for name, fitted in self.fits.items():
-            self.forecast.pace[name] = fitted.seconds / effective_n_jobs(self.n_jobs or 1)
-            self.forecast.fits[name] = self.design.n_fits + sum(self._steps(name).values())
+    def __init__(
+        self, data: Data, fits: dict[str, Fitted], predictions: dict[str, Predictions], quick: bool
+    ) -> None:
+        self.data, self.options, self.fits, self.predictions = data, data.options, fits, predictions
+        self.quick = bool(quick) or not fits
+        # Stability, the choice of k and the details shuffle the rows.
+        self.probes = not self.quick and data.problem.time is None
+        self.diagnostics: list[Diagnostic] = []
+        self.scored = scoring.score_all(predictions, data)
+        # The models share their targets and folds, so any one serves for the baselines.
+        name, scored = list(self.scored.items())[-1]
+        self.loss_baseline = scoring.loss_baseline(predictions[name], scored.loss.score)
+        self.score_baseline = None
+        if self.options.scoring is not None:
+            self.score_baseline = scoring.score_baseline(predictions[name], scored.judged.score)
 
     @property
     def shared_level(self) -> float:
         """The level at which a statement holds for every model at once, by Bonferroni."""
-        return self.level if self.n_models == 1 else 1 - (1 - self.level) / self.n_models
+        level, n_models = self.options.level, len(self.predictions)
+        return level if n_models == 1 else 1 - (1 - level) / n_models
 
-    def predict(self, name: str, asked: Asked) -> Predictions:
-        """Make the design's fits, and keep the outputs that the scores and the figures need."""
-        problem, what = self.fits[name].problem, f"cross-validating on {len(self.data.y):,} rows"
-        confidence = scoring.confidence(problem, self.design)
-        scores = scoring.scores_of(problem, self.data, asked, bool(confidence)).values()
-        wanted = [problem.loss.response, *(score.needs for score in scores)]
-        task = (problem, (*wanted, confidence or "predict") if self.detailed else tuple(wanted))
-        with self.forecast.step(name, what, self.design.n_fits), self._executing(1) as executor:
-            (found,) = fitting.fit_design([task], self.design, self.data.weights, [], executor)
-        if isinstance(found, FitError):
-            cause = found.__cause__ or found
-            raise ValueError(f"{name} failed in a fold: {cause}{self._rarest()}") from found
-        if isinstance(found, ValueError):
-            raise found
-        return found
-
-    def examine(
-        self,
-        name: str,
-        predictions: Predictions,
-        scored: Scored,
-        baseline: Baseline,
-        rival: Baseline | None,
-    ) -> ModelAudit:
-        """`baseline` and `rival` are the best constants under the loss and the judging score."""
-        fitted, rows = self.fits.get(name), self._probe_rows(name)
+    def examine(self, name: str, detailed: bool) -> ModelAudit:
+        fitted, predictions, scored = self.fits.get(name), self.predictions[name], self.scored[name]
+        size = len(self.data.y) if fitted is None else fitted.budget.probe_rows
+        rows = self.data.sample(size, stream(self.options.random_state, "audit", "probe"))
         self.diagnostics.extend(each for each in scored.undefined if each not in self.diagnostics)
-        risk = interval(scored.loss, predictions, self.level)
-        scores = {
-            key: interval(each, predictions, self.level) for key, each in scored.scores.items()
-        }
+        level = self.options.level
+        risk = interval(scored.loss, predictions, level)
+        scores = {key: interval(each, predictions, level) for key, each in scored.scores.items()}
         shown = [risk] if scored.judged is scored.loss else scores.values()
         model = ModelAudit(
             model=name,
@@ -111,140 +147,95 @@ class Bench:
             risk=risk,
             scores=scores,
             interval_warnings=list(dict.fromkeys(text for each in shown for text in each.warnings)),
-            against_baseline=self._standing(
-                scored.judged - rival.table if rival else scored.loss - baseline.table
-            ),
+            against_baseline=self._standing(scored),
             train_error=None if fitted is None else fitted.train_error,
             probe_rows=len(rows),
-            beta_limit=UNSTABLE * _deviation(scored.loss, baseline),
+            beta_limit=UNSTABLE * _deviation(scored.loss, self.loss_baseline),
             predictions=predictions,
         )
-        if self._steps(name):
-            model = self._with_stability_and_plan(model, rows)
-        if self.detailed:
-            model = replace(model, details=self._details(model, scored, rows))
-        return model
+        if self.probes:
+            model = self._with_stability_and_choice(model, rows)
+        return replace(model, details=self._details(model, rows)) if detailed else model
 
-    def importance(self, model: ModelAudit, score: Score) -> Importance:
-        fitted = self.fits[model.model]
-        columns = len(questions.columns_of(fitted, self.data))
-        what, fits = f"refitting without {count(columns, 'column')}", columns * self.design.n_fits
-        self.forecast.fits[model.model] += fits
-        reduced = questions.without_each_column(fitted, self.data)
-        with self.forecast.step(model.model, what, fits), self._executing(columns) as executor:
-            return measure_importance(
-                fitted.problem, model.predictions, reduced, {"": score}, self.level, executor
-            )[""]
+    def importance(self, name: str) -> Importance:
+        fitted, full, level = self.fits[name], self.predictions[name], self.options.level
+        reduced = without_each_column(fitted, self.data)
+        scores = {name: self.scored[name].judged.score}
+        with executing_plan(full.plan, len(columns_of(fitted, self.data)), self.options) as executor:
+            return measure_importance(fitted.problem, full, reduced, scores, level, executor)[name]
 
-    def _executing(self, models: int) -> AbstractContextManager[Executor]:
-        return fitting.executing_design(self.design, models, self.n_jobs, self.cache, self.progress)
+    def certificate(self, name: str) -> Certificate:
+        """The level is shared between the models, so the limits hold for one chosen among them."""
+        problem = self.fits[name].problem
+        proved = self._ask(certify, problem, level=self.shared_level, loss=problem.loss)
+        # The audit has checked the rows and the model already, by the columns that the user knows.
+        self.diagnostics.extend(
+            replace(each, sentence=f"Of the certificate: {each.sentence}")
+            for each in proved.diagnostics
+            if each.code == "failed_fits"
+        )
+        return proved
 
-    def _learning_curve(
-        self, model: ModelAudit, scored: Scored
-    ) -> tuple[LearningCurve, pd.DataFrame]:
-        """That of the judging score, and the table of the loss. They end at the estimate."""
-        problem, folds = self.fits[model.model].problem, replace(self.design, pairs=NO_PAIRS)
-        methods = [scored.loss.score.needs, scored.judged.score.needs]
-        with executing(0, self.n_jobs, None, False) as executor:
-            full, *smaller = fit_points(
-                problem, folds, self.data.weights, methods, self.seed, executor
-            )
-        if isinstance(full, ValueError):
-            raise full
-        full = replace(full, held_out=model.predictions)
-        points = [full, *(each for each in smaller if isinstance(each, Point))]
-        curve = curve_of(full, smaller, scored.judged.score, self.level)
-        return curve, details.curve_table(points, scored.loss.score)
+    def _ask(self, function: Callable, problem: Problem, **arguments: Any) -> Any:
+        """Call a public function of the library on a model's rows."""
+        seed, n_jobs = self.options.random_state, self.options.n_jobs
+        arguments |= {"groups": problem.groups, "random_state": seed, "n_jobs": n_jobs}
+        return function(problem.estimator, problem.X, problem.y, **arguments)
 
-    def _standing(self, excess: Influences) -> Standing:
+    def _standing(self, scored: Scored) -> Standing:
+        if self.score_baseline is None:
+            excess = scored.loss - self.loss_baseline.values
+        else:
+            excess = scored.judged - self.score_baseline.values
         low, high = limits(excess, self.shared_level)
         return "better" if high < 0 else "worse" if low > 0 else "undecided"
 
-    def _with_stability_and_plan(self, model: ModelAudit, rows: np.ndarray) -> ModelAudit:
-        fitted, groups = self.fits[model.model], self.data.on_rows(rows).groups
-        probe = fitted.problem.on_rows(rows)
-        with self._optional(model.model, "stability"):
-            measured = stability(
-                probe.estimator,
-                probe.X,
-                probe.y,
-                level=self.level,
-                loss="rmse" if model.risk.name == "rmse" else probe.loss,
-                groups=groups,
-                max_fits=fitted.budget.stability_fits,
-                every_row=True,
-                random_state=self.seed,
-                n_jobs=self.n_jobs,
+    def _probe(self, name: str, rows: np.ndarray) -> Problem:
+        """A model on some of the rows, with their groups and weights."""
+        part = self.data.on_rows(rows).problem
+        probe = self.fits[name].problem.on_rows(rows)
+        return replace(probe, groups=part.groups, weights=part.weights)
+
+    def _with_stability_and_choice(self, model: ModelAudit, rows: np.ndarray) -> ModelAudit:
+        name, options = model.model, self.options
+        probe, fits = self._probe(name, rows), self.fits[name].budget.stability_fits
+        loss = "rmse" if model.risk.name == "rmse" else probe.loss
+        with self._optional(name, "stability"):
+            beta = self._ask(
+                stability, probe, level=options.level, loss=loss, max_fits=fits, every_row=True
             )
-            model = replace(model, measured_beta=measured)
-        with self._optional(model.model, "the choice of k"):
-            model = replace(model, choice=choose(probe, groups, MAX_FITS, self.seed, self.n_jobs))
+            model = replace(model, measured_beta=beta)
+        with self._optional(name, "the choice of k"):
+            choice = choose(probe, MAX_FITS, options.random_state, options.n_jobs)
+            model = replace(model, choice=choice)
         return model
 
-    def _details(self, model: ModelAudit, scored: Scored, rows: np.ndarray) -> Details:
-        name, predictions, data = model.model, model.predictions, self.data
-        curve, table = None, pd.DataFrame(columns=details.CURVE_COLUMNS)
-        sweep = pd.DataFrame(columns=details.SWEEP_COLUMNS)
-        ranked, tried = pd.DataFrame({"position": np.arange(0), "change": np.arange(0.0)}), 0
-        if self._steps(name):
-            fitted = self.fits[name]
-            with self._optional(name, "the learning curve"):
-                curve, table = self._learning_curve(model, scored)
-            with self._optional(name, "the k-sweep"):
-                probe = fitted.problem.on_rows(rows)
-                sweep = details.k_sweep(probe, data.on_rows(rows), self.seed, self.n_jobs)
-            with self._optional(name, "the influence of single rows"):
-                losses = model.risk.losses
-                ranked, tried = details.influence(fitted, rows, losses, self.seed, self.n_jobs)
-        positions = ranked["position"].to_numpy()
-        influence = pd.DataFrame(
-            {
-                "row": data.table.index[positions].to_list(),
-                "change": ranked["change"].to_numpy(),
-                "target": data.y[positions],
-                "values": data.table.iloc[positions].to_dict("records") or None,
-            }
-        )
-        tested, classes = data.on_rows(self.design.rows), predictions.classes
-        held_out = {method: predictions.held_out(method)[0].own for method in predictions.outputs}
-        return Details(
-            table, sweep, influence, tried, tested.y, classes, tested.weights, held_out, curve
-        )
-
-    def _probe_rows(self, name: str) -> np.ndarray:
-        size = self.fits[name].budget.probe_rows if self.fits else len(self.data.y)
-        return self.data.sample(size, stream(self.seed, "audit", "probe"))
-
-    def _steps(self, name: str) -> dict[str, float]:
-        """The further measurements, each with its cost in fits to all rows."""
-        if self.quick or self.data.time is not None:
-            return {}
-        budget = self.fits[name].budget
-        share = min(budget.probe_rows / len(self.data.y), 1)
-        steps = {"stability": share * budget.stability_fits, "the choice of k": share * MAX_FITS}
-        if self.detailed:
-            steps["the learning curve"] = 2 * self.design.k
-            steps["the k-sweep"] = share * details.PARTITIONS * sum(details.SWEEP)
-            steps["the influence of single rows"] = share * 2 * details.CANDIDATES
-        return steps
+    def _details(self, model: ModelAudit, rows: np.ndarray) -> Details:
+        name, predictions = model.model, model.predictions
+        tested = self.data.on_rows(predictions.plan.rows).problem
+        outputs = {method: held_out(predictions, method)[0].own for method in predictions.outputs}
+        details = Details(tested.y, predictions.classes, tested.weights, outputs)
+        if not self.probes:
+            return details
+        fitted, options = self.fits[name], self.options
+        with self._optional(name, "the learning curve"):
+            curve, table = _learning_curve(fitted.problem, predictions, self.scored[name], options)
+            details = replace(details, curve=curve, learning_curve=table)
+        with self._optional(name, "the k-sweep"):
+            details = replace(details, k_sweep=_k_sweep(self._probe(name, rows), options))
+        with self._optional(name, "the influence of single rows"):
+            changes, tried = _influential_rows(fitted, rows, model.risk.losses, options)
+            details = replace(details, influence=_described(changes, self.data), rows_tried=tried)
+        return details
 
     @contextmanager
     def _optional(self, name: str, what: str) -> Iterator[None]:
         """These fit smaller parts of the data than the estimate does, and may fail alone."""
-        with self.forecast.step(name, f"measuring {what}", self._steps(name)[what]):
-            try:
-                yield
-            except ValueError as error:
-                cause = " ".join(str(error.__cause__ or error).split()).rstrip(".")
-                sentence = f"Could not measure {what} for {name}: {cause}."
-                self.diagnostics.append(Diagnostic("not_measured", sentence))
-
-    def _rarest(self) -> str:
-        if self.data.task == "regression":
-            return ""
-        classes, sizes = np.unique(self.data.y, return_counts=True)
-        hint = f" (class {quote(classes[sizes.argmin()])} has only {count(sizes.min(), 'row')})"
-        return hint if sizes.min() <= FEW_ROWS else ""
+        try:
+            yield
+        except ValueError as error:
+            sentence = f"Could not measure {what} for {name}: {cause_of(error).rstrip('.')}."
+            self.diagnostics.append(Diagnostic("not_measured", sentence))
 
 
 def _deviation(loss: Influences, baseline: Baseline) -> float:
@@ -253,5 +244,96 @@ def _deviation(loss: Influences, baseline: Baseline) -> float:
     if loss.range.is_rate:
         least = loss.range.error_cost / math.sqrt(len(loss.losses))
     else:
-        least = 1e-9 * baseline.table.losses.std()
+        least = 1e-9 * baseline.values.losses.std()
     return float(max(loss.losses.std(), least))
+
+
+
+
+
+
+
+
+
+def _learning_curve(
+    problem: Problem, predictions: Predictions, scored: Scored, options: Options
+) -> tuple[LearningCurve, pd.DataFrame]:
+    """That of the judging score, and the same fits under the loss. Both end at the estimate."""
+    loss, judge = scored.loss.score, scored.judged.score
+    folds, executor = replace(predictions.plan, pairs=NO_PAIRS), Executor(options.n_jobs)
+    fitted = fit_points(problem, folds, [loss.needs, judge.needs], options.random_state, executor)
+    points, failure = [replace(next(fitted), held_out=predictions)], None
+    try:
+        points.extend(fitted)
+    except ValueError as error:
+        failure = error
+    rows = []
+    for point in reversed(points):
+        values, training = influences_of(point.held_out, loss), point.training_scores(loss)
+        stderr = math.sqrt(sampling_variance(values.losses, values.units, values.weights))
+        rows.append((point.rows, values.estimate, stderr, training.mean(), training.std(ddof=1)))
+    curve = curve_of(points, failure, judge, options.level)
+    return curve, pd.DataFrame(rows, columns=CURVE_COLUMNS)
+
+
+def _k_sweep(problem: Problem, options: Options) -> pd.DataFrame:
+    """The k-fold estimate on a few shuffles, for each k at which the model can be fitted."""
+    n, groups, rows = len(problem.y), problem.groups, []
+    weights = np.ones(n) if problem.weights is None else problem.weights
+    for k in SWEEP:
+        rng = stream(options.random_state, "audit", "sweep", k)
+        with suppress(ValueError):
+            folds = [fold for _ in range(PARTITIONS) for fold in partition(n, k, rng, groups)]
+            losses = primitive.evaluate(problem, hold_out(n, folds), options.n_jobs).losses
+            weighted = (losses * weights[np.concatenate(folds)]).reshape(PARTITIONS, n)
+            rows += [(k, i, part.sum() / weights.sum()) for i, part in enumerate(weighted)]
+    return pd.DataFrame(rows, columns=SWEEP_COLUMNS)
+
+
+def _influential_rows(
+    fitted: Fitted, rows: np.ndarray, losses: np.ndarray, options: Options
+) -> tuple[pd.Series, int]:
+    """Among `rows`, those whose removal changes the predictions most, and how many were tried.
+
+    The change is the share of predicted classes that differ, or the root mean square change in
+    the predicted value. A fast engine screens every row, with the preparation held fixed; without
+    one, the candidates are the rows of highest held-out loss. Each candidate is then refitted.
+    """
+    problem = replace(fitted.problem.on_rows(rows), loss=NAMED["zero_one"])
+    rng, n_jobs = stream(options.random_state, "audit", "influence"), options.n_jobs
+    shuffled = rng.permutation(len(rows))
+    bare = problem
+    if fitted.inputs == "prepared":
+        X = fitted.model[:-1].transform(take(fitted.problem.X, rows))
+        bare = replace(problem, estimator=problem.estimator[-1], X=X)
+    # Leaving out the only row of a class would leave another problem, not another model.
+    if problem.classes is not None:
+        _, position, sizes = np.unique(problem.y, return_inverse=True, return_counts=True)
+        shuffled = shuffled[sizes[position[shuffled]] > 1]
+    scored = np.sort(shuffled[:_SCORED_ROWS])
+    if len(shuffled) > CANDIDATES and _changes(bare, shuffled[:CANDIDATES], scored, n_jobs)[1]:
+        scores, tried = _changes(bare, shuffled, scored, n_jobs)[0], len(rows)
+    else:
+        scores, tried = losses[rows][shuffled], min(CANDIDATES, len(rows))
+    candidates = np.sort(shuffled[np.argsort(-scores, kind="stable")[:CANDIDATES]])
+    changes = _changes(problem, candidates, np.arange(len(rows)), n_jobs)[0]
+    return pd.Series(changes, rows[candidates])[changes > 0].nlargest(SHOWN), tried
+
+
+def _described(changes: pd.Series, data: Data) -> pd.DataFrame:
+    """The rows at the positions that index `changes`, as `Details.influence` gives them."""
+    table = data.table.iloc[changes.index]
+    found = pd.DataFrame({"row": table.index.to_list(), "change": changes.to_numpy()})
+    return found.assign(target=data.y[changes.index], values=table.to_dict("records") or None)
+
+
+def _changes(
+    problem: Problem, dropped: np.ndarray, scored: np.ndarray, n_jobs: int | None
+) -> tuple[np.ndarray, bool]:
+    """The change on the scored rows without each dropped row, and whether an engine was fast."""
+    splits = scored_on(len(problem.y), [[], *dropped[:, None]], scored)
+    predictions, method = primitive.predict(problem, splits, n_jobs)
+    full, without = np.split(predictions.reshape(len(splits), -1), [1])
+    if problem.classes is None:
+        return np.sqrt(((without - full) ** 2).mean(axis=1)), method != "refit"
+    return (without != full).mean(axis=1), method != "refit"

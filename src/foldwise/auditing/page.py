@@ -1,18 +1,33 @@
-"""An audit as one self-contained HTML page."""
+"""An audit as one self-contained HTML page, with its figures."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
-
 import pandas as pd
-
-from foldwise.auditing import figures, prediction_plots, summary
-from foldwise.auditing.findings import Details, Findings, ModelAudit
+from foldwise.auditing import summary
+from foldwise.auditing.results import Audit, Details, ModelAudit
 from foldwise.display.page import data_uri, render_page
 from foldwise.display.rendering import render
 from foldwise.display.theme import Drawing, theme
 from foldwise.display.wording import number
 from foldwise.tables.columns import Reason
+from foldwise.display.forest import MOST_ROWS
+from foldwise.display.theme import BLACK, COLOURS, Drawing, legend_above, log_x, panels
+from foldwise.inference.comparison import versus
+from foldwise.inference.comparison.result import Comparison
+from foldwise.inference.curve.result import LearningCurve
+from foldwise.inference.importance.result import Importance
+from foldwise.inference.segments.result import Segments
+from collections.abc import Iterator
+from typing import Any
+import numpy as np
+from sklearn.calibration import CalibrationDisplay
+from sklearn.metrics import PrecisionRecallDisplay, PredictionErrorDisplay, RocCurveDisplay
+from foldwise.display.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, Drawing, legend_above, panels
+from foldwise.display.wording import quote
 
+_STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PURPLE, ":")]
+_REFERENCE = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
+_MOST_POINTS, _ROWS_PER_BIN = 2000, 30
 _SHOWN_COLUMNS = 12
 _LONGEST_CELL = 40
 
@@ -23,7 +38,7 @@ class Image(NamedTuple):
     caption: str
 
 
-def audit_page(audit: Findings, source: str) -> str:
+def audit_page(audit: Audit, source: str) -> str:
     """The page for an audit that was made with ``details=True``; `source` names its table."""
     places = audit.comparison.table["name"].tolist()
     with theme(width=4.0, font_size=9.5):
@@ -37,33 +52,42 @@ def audit_page(audit: Findings, source: str) -> str:
     return render_page(Path(__file__).with_name("page.html"), summary=summary, **values)
 
 
-def _forests(audit: Findings) -> dict[str, Drawing]:
+def _forests(audit: Audit) -> dict[str, Drawing]:
     """By the titles of the tables that they show."""
-    drawings = {}
-    if len(audit.models) > 1:
-        title = "Ranking" if audit.versus is None else "Gains over the baseline"
-        drawings[title] = figures.comparison(audit)
-    for column, result in audit.segments.items():
-        drawings[f"Segments by {column}"] = figures.segments(result)
-    if audit.importance is not None:
-        drawings["Columns"] = figures.importance(audit.importance)
+    drawings, joint = {}, "The limits hold for all models at once."
+    if audit.versus is not None:
+        finding = versus.finding(audit.versus, audit.baseline_model, audit.margin)
+        caption = f"{finding} A line to the right of 0 shows a gain. {joint}"
+        drawings["Gains over the baseline"] = _forest(audit.comparison, caption)
+    elif len(audit.models) > 1:
+        caption = (
+            "How much worse than the leader each model is, on the same folds. A model whose line "
+            f"reaches 0 is tied with it. {joint}"
+        )
+        drawings["Ranking"] = _forest(audit.comparison, caption)
+    for column, segments in audit.segments.items():
+        caption = f"{segments.finding()} The limits hold for all segments at once."
+        drawings[f"Segments by {column}"] = _forest(segments, caption)
+    if (importance := audit.importance) is not None:
+        about = "Each line is the gain over the model refitted without that column."
+        drawings["Columns"] = _forest(importance, f"{importance.finding()} {about}")
     return drawings
 
 
-def _images(audit: Findings, model: ModelAudit, details: Details) -> list[Image]:
+def _images(audit: Audit, model: ModelAudit, details: Details) -> list[Image]:
     drawings = {}
     if audit.task == "regression":
-        drawings["Residuals"] = prediction_plots.residuals(audit, details)
+        drawings["Residuals"] = _residuals(audit, details)
     elif details.held_out.keys() - {"predict"}:
         precision = "average_precision" in model.scores
         title = "Precision and recall" if precision else "ROC curve"
-        drawings[title] = prediction_plots.ranking_curve(audit, details, precision)
+        drawings[title] = _ranking_curve(audit, details, precision)
     if "predict_proba" in details.held_out:
-        drawings["Calibration"] = prediction_plots.calibration(audit, details)
+        drawings["Calibration"] = _calibration(audit, details)
     if details.curve is not None:
-        drawings["Learning curve"] = figures.learning_curve(details.curve)
+        drawings["Learning curve"] = _learning_curve(details.curve)
     if len(details.k_sweep):
-        drawings["k-sweep"] = figures.k_sweep(audit, model, details.k_sweep)
+        drawings["k-sweep"] = _k_sweep(audit, model, details.k_sweep)
     return [_image(title, drawing) for title, drawing in drawings.items()]
 
 
@@ -71,7 +95,7 @@ def _image(title: str, drawing: Drawing) -> Image:
     return Image(title, data_uri(render(drawing.figure, "png")), drawing.caption)
 
 
-def _influence(audit: Findings, influence: pd.DataFrame) -> pd.DataFrame:
+def _influence(audit: Audit, influence: pd.DataFrame) -> pd.DataFrame:
     """The influential rows as the page shows them."""
     if influence.empty:
         return influence
@@ -91,3 +115,152 @@ def _cell(value: Any) -> str:
         return ""
     text = f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
     return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+
+
+
+
+
+
+
+
+def _forest(result: Comparison | Segments | Importance, caption: str) -> Drawing:
+    figure, grid = panels(lines=1.5 * min(len(result.table), MOST_ROWS) + 6, span=1.25)
+    result.plot(grid[0, 0])
+    return Drawing(figure, caption)
+
+
+def _learning_curve(curve: LearningCurve) -> Drawing:
+    figure, grid = panels(aspect=0.62)
+    curve.plot(grid[0, 0])
+    about = "The folds of the estimate are refitted as their training rows are halved."
+    return Drawing(figure, f"{curve.finding()} {about}")
+
+
+def _k_sweep(audit: Audit, model: ModelAudit, sweep: pd.DataFrame) -> Drawing:
+    figure, grid = panels(aspect=0.62)
+    axes, colour = grid[0, 0], COLOURS["cv"]
+    means = sweep.groupby("k")["estimate"].mean()
+    axes.plot(means.index, means, color=colour, label="mean")
+    axes.plot(sweep["k"], sweep["estimate"], "o", color=colour, alpha=0.6, label="one shuffle")
+    caption = (
+        f"The k-fold estimate on {model.probe_rows:,} rows, for {sweep['shuffle'].nunique()} "
+        "shuffles at each k. The spread of the dots is the luck of the folds; a fall from left to "
+        "right is the cost of training on fewer rows."
+    )
+    if model.probe_rows == audit.n_rows_used:
+        name = f"{100 * audit.level:g}% interval"
+        axes.axhspan(model.low, model.high, color=BLACK, alpha=0.08, linewidth=0, label=name)
+        caption += f" The band is the {name} for the risk: a change well inside it matters little."
+    legend_above(figure)
+    log_x(axes, means.index)
+    axes.set_xlabel("folds, k")
+    axes.set_ylabel(audit.winner.risk.label.text, parse_math=False)
+    return Drawing(figure, caption)
+
+
+
+
+def _residuals(audit: Audit, details: Details) -> Drawing:
+    figure, grid = panels(aspect=0.62)
+    PredictionErrorDisplay.from_predictions(
+        details.y,
+        details.held_out["predict"],
+        ax=grid[0, 0],
+        subsample=_MOST_POINTS,
+        random_state=audit.seed,
+        scatter_kwargs={"color": BLUE, "s": 6, "alpha": 0.5, "linewidths": 0},
+        line_kwargs=_REFERENCE,
+    )
+    grid[0, 0].set(xlabel="held-out prediction", ylabel="actual − predicted")
+    rows = f"a random {_MOST_POINTS:,} rows" if len(details.y) > _MOST_POINTS else "each row"
+    return Drawing(
+        figure,
+        f"The error on {rows}, by a model that had not seen it. A bend means a pattern that the "
+        "model misses; a fan means that the size of its errors depends on the prediction.",
+    )
+
+
+def _ranking_curve(audit: Audit, details: Details, precision: bool) -> Drawing:
+    """The ROC curve, or the precision-recall curve."""
+    figure, grid = panels(aspect=0.62)
+    axes = grid[0, 0]
+    display = PrecisionRecallDisplay if precision else RocCurveDisplay
+    for truth, confidence, style in _curves(audit, details):
+        drawn = display.from_predictions(truth, confidence, sample_weight=details.weights, ax=axes)
+        drawn.line_.set(**style)
+        if precision:
+            chance = np.average(truth, weights=details.weights)
+            axes.axhline(chance, label="chance", **_REFERENCE)
+    if precision:
+        axes.set(xlabel="recall", ylabel="precision")
+        meaning = "the share of the rows it flags that are right, against the share that it finds"
+    else:
+        axes.plot([0, 1], [0, 1], label="chance", **_REFERENCE)
+        axes.set(xlabel="false positive rate", ylabel="true positive rate")
+        meaning = "the share of the class that it finds, against that of the others that it flags"
+    _finish(figure)
+    return Drawing(
+        figure,
+        f"As the model's threshold moves: {meaning}. {_key(audit, details)} The folds' held-out "
+        "predictions are pooled, so the area can differ a little from the audit's score.",
+    )
+
+
+def _calibration(audit: Audit, details: Details) -> Drawing:
+    figure, grid = panels(aspect=0.62)
+    axes, bins = grid[0, 0], int(np.clip(len(details.y) // _ROWS_PER_BIN, 3, 10))
+    for truth, probability, style in _curves(audit, details):
+        # Quantiles would merge the bins of a model that gives few different probabilities.
+        strategy = "quantile" if len(np.unique(probability)) > 2 * bins else "uniform"
+        drawn = CalibrationDisplay.from_predictions(
+            truth, probability.clip(0, 1), n_bins=bins, strategy=strategy, ref_line=False, ax=axes
+        )
+        drawn.line_.set(**style)
+    top = max(*axes.dataLim.max, 0.01)
+    axes.plot([0, top], [0, top], label="calibrated", **_REFERENCE)
+    axes.set(xlabel="predicted probability", ylabel="observed share")
+    _finish(figure)
+    rows = "Held-out rows, unweighted," if audit.weighted else "Held-out rows"
+    return Drawing(
+        figure,
+        f"{rows} in up to {bins} bins of predicted "
+        "probability. On the diagonal, the probabilities can be taken at face value. "
+        + _key(audit, details),
+    )
+
+
+def _shown_classes(audit: Audit, details: Details) -> list[Any]:
+    """The positive one of two classes, or else the commonest few."""
+    if audit.positive_class is not None:
+        return [audit.positive_class]
+    classes, sizes = np.unique(details.y, return_counts=True)
+    return classes[np.argsort(-sizes, kind="stable")[: len(_STYLES)]].tolist()
+
+
+def _curves(audit: Audit, details: Details) -> Iterator[tuple[np.ndarray, np.ndarray, dict]]:
+    """For each class shown: which rows are in it, how sure the model is of that, and a style."""
+    outputs = details.held_out.get("predict_proba", details.held_out.get("decision_function"))
+    assert outputs is not None and details.classes is not None
+    if outputs.ndim == 1:
+        outputs = np.column_stack([-outputs, outputs])
+    shown = _shown_classes(audit, details)
+    for letter, label, (colour, dashes) in zip("ABCD", shown, _STYLES, strict=False):
+        name = f"class {letter}" if len(shown) > 1 else "model"
+        column = outputs[:, details.classes.tolist().index(label)]
+        yield details.y == label, column, {"color": colour, "linestyle": dashes, "label": name}
+
+
+def _key(audit: Audit, details: Details) -> str:
+    """Class names are users' text, so they go in the caption and not in the figure."""
+    shown = list(map(quote, _shown_classes(audit, details)))
+    if len(shown) == 1:
+        return f"The class is {shown[0]}."
+    names = ", ".join(f"{letter} is {name}" for letter, name in zip("ABCD", shown, strict=False))
+    return f"Each of the {len(shown)} commonest classes is set against the rest: {names}."
+
+
+def _finish(figure: Any) -> None:
+    axes = figure.axes[0]
+    axes.set_aspect("auto")
+    axes.legend().remove()
+    legend_above(figure)

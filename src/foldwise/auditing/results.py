@@ -1,18 +1,33 @@
-"""The result of an audit: its findings, as text and as plain data."""
+"""The result of an audit: the library's own results, under the names that the audit offers."""
 
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any, Literal
+import numpy as np
+import pandas as pd
+from foldwise.inference.results import Result
+from foldwise.inference.certificate.certify import Certificate
+from foldwise.inference.choice.choose import Choice
+from foldwise.inference.comparison.result import Comparison
+from foldwise.inference.curve.result import LearningCurve
+from foldwise.inference.importance.result import Importance
+from foldwise.inference.interval.result import RiskInterval
+from foldwise.inference.predictions.predictions import Predictions
+from foldwise.inference.segments.result import Segments
+from foldwise.inference.stability.beta import Stability
+from foldwise.metrics.losses import Response, Task
 import warnings
 from dataclasses import asdict
 from typing import Any
-
-import numpy as np
-import pandas as pd
-
-from foldwise.auditing.findings import Details, Difference, Findings, ModelAudit
-from foldwise.auditing.summary import summarise
+from foldwise.auditing.models import Inputs
+from foldwise.auditing.summary import answer, summarise
 from foldwise.display.wording import quote
 
-__all__ = ["Audit", "Details", "Difference", "ModelAudit"]
-
+Verdict = Literal["stable", "unstable", "undecided"]
+Standing = Literal["better", "worse", "undecided"]
+CURVE_COLUMNS = ["n", "cv_error", "cv_stderr", "train_error", "train_deviation"]
+SWEEP_COLUMNS = ["k", "shuffle", "estimate"]
+_INFLUENCE_COLUMNS = ["row", "change", "target", "values"]
 _ENDS = ("estimate", "low", "high")
 _MODEL_KEYS = (
     *("model", "inputs", *_ENDS, "scores", "interval_warnings", "against_baseline", "train_error"),
@@ -29,7 +44,138 @@ _AUDIT_KEYS = (
 )
 
 
-class Audit(Findings):
+def _of(result: str, attribute: str) -> Any:
+    """A property that reads an attribute of one of the results held, or None if that is missing."""
+
+    def read(self: Any) -> Any:
+        held = getattr(self, result)
+        return None if held is None else attrgetter(attribute)(held)
+
+    return property(read)
+
+
+@dataclass(frozen=True)
+class Details:
+    """The tables behind an audit's report.
+
+    Attributes
+    ----------
+    learning_curve : DataFrame
+        The loss for `n` training rows: `cv_error`, `cv_stderr`, `train_error`, `train_deviation`.
+    curve : LearningCurve or None
+        The same fits under the score that judges the models, with a forecast.
+    k_sweep : DataFrame
+        The `estimate` for each `k` and `shuffle`.
+    influence : DataFrame
+        Each `row` whose removal matters most, with the `change`, its `target` and its `values`.
+    rows_tried : int
+        The rows that those were chosen from.
+    y, classes, weights, held_out
+        The tested rows' targets and weights, and their held-out predictions by the estimator's
+        method, with a column for each of `classes`.
+    """
+
+    y: np.ndarray
+    classes: np.ndarray | None
+    weights: np.ndarray | None
+    held_out: dict[Response, np.ndarray]
+    curve: LearningCurve | None = None
+    learning_curve: pd.DataFrame = field(default_factory=pd.DataFrame(columns=CURVE_COLUMNS).copy)
+    k_sweep: pd.DataFrame = field(default_factory=pd.DataFrame(columns=SWEEP_COLUMNS).copy)
+    influence: pd.DataFrame = field(default_factory=pd.DataFrame(columns=_INFLUENCE_COLUMNS).copy)
+    rows_tried: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class ModelAudit:
+    """One model's figures. What was not measured is None; if it failed, a warning says why.
+
+    Attributes
+    ----------
+    model, inputs : str
+        Its name, and the columns it got: ``"all"``, those ``"kept"``, or ``"prepared"`` ones.
+        For a model that is known only by its outputs, `inputs` is ``"predictions"``.
+    estimate, low, high, train_error : float
+        The mean held-out loss, the interval for the risk, and the loss on the training rows.
+    risk, scores : RiskInterval, dict of RiskInterval
+        The whole result for the loss, and for each score, with scikit-learn's names and signs.
+    predictions : Predictions
+        The held-out predictions, of which any other score can be asked.
+    interval_warnings : list of str
+        Reasons to doubt the interval of the loss, or of the scores that were asked for.
+    against_baseline : str
+        ``"better"``, ``"worse"`` or ``"undecided"``, allowing for the number of models.
+    method, why_refitted : str
+        The engine that ran and, if that is ``"refit"``, why no fast one did.
+    beta, beta_low, beta_high, beta_stderr, beta_n
+        The result of `stability`: β with its interval, and the training size it speaks of.
+    beta_limit, stability
+        The largest β that counts as stable, and ``"stable"``, ``"unstable"`` or ``"undecided"``.
+    recommended_k, recommended_repeats, recommended_because
+        The result of `choose_k`.
+    probe_rows : int
+        The rows that it and β were measured on.
+    details : Details
+        Measured only with ``details=True``.
+    """
+
+    model: str
+    inputs: Inputs
+    risk: RiskInterval
+    scores: dict[str, RiskInterval]
+    interval_warnings: list[str]
+    against_baseline: Standing
+    train_error: float | None
+    probe_rows: int
+    beta_limit: float
+    predictions: Predictions = field(repr=False)
+    measured_beta: Stability | None = None
+    choice: Choice | None = None
+    details: Details | None = field(default=None, repr=False)
+
+    estimate, low, high = _of("risk", "estimate"), _of("risk", "low"), _of("risk", "high")
+    method, why_refitted = _of("risk", "method"), _of("risk", "why_refitted")
+    beta, beta_n = _of("measured_beta", "beta"), _of("measured_beta", "n")
+    beta_low, beta_high = _of("measured_beta", "low"), _of("measured_beta", "high")
+    beta_stderr = _of("measured_beta", "stderr")
+    recommended_k, recommended_repeats = _of("choice", "k"), _of("choice", "repeats")
+    recommended_because = _of("choice", "reason")
+
+    @property
+    def stability(self) -> Verdict | None:
+        if self.measured_beta is None:
+            return None
+        if self.beta_low > self.beta_limit:
+            return "unstable"
+        return "stable" if self.beta_high <= self.beta_limit else "undecided"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How two models differ on the same folds.
+
+    Attributes
+    ----------
+    first, second : str
+        Their names.
+    estimate, low, high : float
+        The risk of `first` less that of `second`, with an interval that holds for this pair alone.
+    """
+
+    first: str
+    second: str
+    estimate: float
+    low: float
+    high: float
+
+
+
+
+
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit(Result):
     """The result of `audit`. It prints as the answer, then the warnings, then the details.
 
     Attributes
@@ -73,12 +219,61 @@ class Audit(Findings):
         The settings; `k` is that of the estimate.
     """
 
+    target: str
+    task: Task
+    n_classes: int | None
+    n_rows: int
+    n_rows_used: int
+    n_rows_without_target: int
+    n_groups: int | None
+    columns: list[str]
+    dropped: dict[str, str]
+    seed: int
+    quick: bool
+    positive_class: Any
+    judged_by: str | None
+    baseline: float
+    baseline_rule: str
+    score_baseline: tuple[float, str] | None
+    models: list[ModelAudit]
+    differences: list[Difference]
+    comparison: Comparison
+    threshold: float | None
+    cautions: list[str] = field(default_factory=list)
+    certificate: Certificate | None = None
+    segments: dict[str, Segments] = field(default_factory=dict)
+    importance: Importance | None = None
+
+    best, tied = _of("comparison", "best"), _of("comparison", "tied")
+    selected, level = _of("comparison", "selected"), _of("comparison", "level")
+    versus, margin = _of("comparison", "versus"), _of("comparison", "margin")
+    baseline_model = _of("comparison", "baseline")
+    plan, loss = _of("winner", "predictions.plan"), _of("winner", "risk.name")
+    k, in_time_order = _of("plan", "k"), _of("plan", "in_time_order")
+
+
+
+
+
+
+    @property
+    def weighted(self) -> bool:
+        return self.models[0].predictions.weights is not None
+
+
+    @property
+    def winner(self) -> ModelAudit:
+        return next(model for model in self.models if model.model == self.best)
+
     def __getattr__(self, name: str) -> Any:
         if name not in (*_MODEL_KEYS, "details", "predictions"):
             raise AttributeError(f"an Audit has no attribute {name!r}")
         if len(self.models) > 1:
             warnings.warn(self._about_first(f"audit.{name} is that"), stacklevel=2)
         return getattr(self.models[0], name)
+
+    def finding(self) -> str:
+        return " ".join(sentence for _, sentence in answer(self))
 
     def __repr__(self) -> str:
         return summarise(self)

@@ -1,32 +1,31 @@
-"""The loss and the scores of each model, from one set of fits, and those of the baseline."""
+"""The loss and the scores of each model, from one set of fits, and those of the best constant."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
-
 import numpy as np
 from sklearn import metrics
-
-from foldwise.auditing.baseline import best_constant
-from foldwise.auditing.checks import rare
 from foldwise.auditing.data import Data
-from foldwise.cv.design import Design
-from foldwise.cv.estimators import offers
-from foldwise.cv.problem import Problem
+from foldwise.cv.problem import Options
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import option
 from foldwise.inference.interval.influences import Influences, influences_of, influences_of_all
-from foldwise.inference.predictions.fitting import sees_every_class
-from foldwise.inference.predictions.predictions import Predictions
+from foldwise.inference.predictions.predictions import Predictions, scores_of
 from foldwise.metrics.losses import Response
 from foldwise.metrics.score import Score, Threshold
 from foldwise.metrics.scoring import OWN_SCORES, OwnScorer
+import math
+import warnings
+from collections.abc import Callable
+from scipy.optimize import minimize_scalar
+from foldwise.display.wording import quote
 
+_QUANTILES = np.linspace(0, 1, 41)
+_MOST_CLASSES_TRIED = 50
 _OF_NUMBERS = ["neg_root_mean_squared_error", "neg_mean_absolute_error", "r2"]
 _OF_CLASSES = ["balanced_accuracy", "f1_macro"]
-_CONFIDENCES: tuple[Response, ...] = ("predict_proba", "decision_function")
+CONFIDENCES: tuple[Response, ...] = ("predict_proba", "decision_function")
 OF_ONE_CLASS: dict[str, Callable] = {
     "f1": metrics.f1_score,
     "precision": metrics.precision_score,
@@ -50,8 +49,9 @@ class Scored:
 
 
 class Baseline(NamedTuple):
-    table: Influences
-    value: float
+    """The influence values of the best constant prediction, and its name in a sentence."""
+
+    values: Influences
     rule: str
 
 
@@ -64,21 +64,17 @@ def positive_class(data: Data, scoring: Any = None) -> Any:
     classes = np.unique(data.y).tolist() if data.task == "classification" else []
     if len(classes) != 2 or (scoring is not None and _names(scoring) is None):
         return None
-    scarce = rare(data).index.tolist()
+    scarce = data.rare_classes.index.tolist()
     if 1 in classes and (scoring is not None or not scarce):
         return classes[classes.index(1)]
     return scarce[0] if scarce else classes[-1]
 
 
-class Asked(NamedTuple):
-    """The scorers that were asked for, if any, and their threshold."""
-
-    scoring: Any
-    threshold: Any
 
 
-def with_positive_class(scoring: Any, threshold: Any, data: Data) -> Asked:
+def with_positive_class(data: Data) -> Data:
     """Let the threshold, and the names of scores such as F1, speak of `positive_class`."""
+    scoring, threshold = data.options.scoring, data.options.threshold
     if scoring is None and threshold is not None:
         raise ValueError(
             f"{option('threshold')} needs {option('scoring')}, with a score of labels such as "
@@ -87,7 +83,9 @@ def with_positive_class(scoring: Any, threshold: Any, data: Data) -> Asked:
     names, positive = _names(scoring), positive_class(data, scoring)
     if positive is not None and threshold is not None:
         threshold = Threshold(threshold, np.unique(data.y).tolist().index(positive))
-    return Asked(scoring if names is None else _scorers(names, positive), threshold)
+    if names is not None:
+        scoring = _scorers(names, positive)
+    return replace(data, options=replace(data.options, scoring=scoring, threshold=threshold))
 
 
 def _names(scoring: Any) -> Sequence[str] | None:
@@ -98,51 +96,49 @@ def _names(scoring: Any) -> Sequence[str] | None:
     return None
 
 
-def scores_of(model: Any, data: Data, asked: Asked, can_rank: bool) -> dict[str, Score]:
-    """Those asked for, or else those that suit the task. `model` is a Problem or Predictions."""
-    scoring = _defaults(data, can_rank) if asked.scoring is None else asked.scoring
-    return model.scores(scoring, None, asked.threshold)
+def wanted_scores(data: Data, responses: Collection[Response]) -> Options:
+    """The scores asked for, or else those that suit the task and a model with these methods."""
+    scoring = data.options.scoring
+    if scoring is None:
+        scoring = _defaults(data, can_rank=any(method in responses for method in CONFIDENCES))
+    return Options(scoring, threshold=data.options.threshold)
 
 
-def measure(
-    models: dict[str, Predictions], data: Data, asked: Asked, loss: Any
-) -> dict[str, Scored]:
+def score_all(models: dict[str, Predictions], data: Data) -> dict[str, Scored]:
     """The loss and the scores of each model, from its predictions."""
-    scoring = asked.scoring
-    scores = {
-        name: scores_of(model, data, asked, bool(model.outputs.keys() - {"predict"}))
-        for name, model in models.items()
-    }
-    values: dict[str, dict[str, Influences]] = {name: {} for name in models}
-    undefined: dict[str, list[Diagnostic]] = {name: [] for name in models}
-    if scoring is not None:
-        for key in next(iter(scores.values())):
-            found = influences_of_all(models, [own[key] for own in scores.values()])
+    asked: dict[str, dict[str, Influences]] = {name: {} for name in models}
+    if data.options.scoring is not None:
+        scores = [scores_of(model, wanted_scores(data, ())) for model in models.values()]
+        for key in scores[0]:
+            found = influences_of_all(models, [own[key] for own in scores])
             for name, each in zip(models, found, strict=True):
-                values[name][key] = each
-    measured = {}
-    for name, model in models.items():
-        for score in scores[name].values() if scoring is None else ():
-            try:
-                values[name][score.name] = influences_of(model, score)
-            except ValueError as error:
-                undefined[name].append(Diagnostic("undefined", f"Left out a score, since {error}."))
-        risk = influences_of(model, next(iter(model.scores(None, loss).values())))
-        judged = risk if scoring is None else next(iter(values[name].values()))
-        measured[name] = Scored(risk, values[name], judged, undefined[name])
-    return measured
+                asked[name][key] = each
+    return {name: _scored(model, asked[name], data) for name, model in models.items()}
+
+
+def _scored(model: Predictions, asked: dict[str, Influences], data: Data) -> Scored:
+    (loss,) = scores_of(model, Options(loss=data.options.loss)).values()
+    risk = influences_of(model, loss)
+    if asked:
+        return Scored(risk, asked, next(iter(asked.values())), [])
+    defaults, undefined = {}, []
+    for score in scores_of(model, wanted_scores(data, model.outputs)).values():
+        try:
+            defaults[score.name] = influences_of(model, score)
+        except ValueError as error:
+            undefined.append(Diagnostic("undefined", f"Left out a score, since {error}."))
+    return Scored(risk, defaults, risk, undefined)
 
 
 def loss_baseline(model: Predictions, score: Score) -> Baseline:
     """The best constant under a score or a loss, on the model's rows and folds."""
-    design, y = model.design, model.y[model.design.rows]
-    weights = np.ones(len(y)) if model.weights is None else model.weights[design.rows]
+    plan, y = model.plan, model.y[model.plan.rows]
+    weights = np.ones(len(y)) if model.weights is None else model.weights[plan.rows]
     constant = best_constant(
         y, model.classes, score.response, weights, lambda guess: -score.value(y, guess, weights)
     )
-    outputs = {score.response: constant.for_rows(len(design.plan.scored.rows))}
-    table = influences_of(replace(model, outputs=outputs), score)
-    return Baseline(table, table.estimate, constant.rule)
+    outputs = {score.response: constant.for_rows(len(plan.splits.scored.rows))}
+    return Baseline(influences_of(replace(model, outputs=outputs), score), constant.rule)
 
 
 def score_baseline(model: Predictions, score: Score) -> Baseline | None:
@@ -153,18 +149,13 @@ def score_baseline(model: Predictions, score: Score) -> Baseline | None:
     return None
 
 
-def confidence(problem: Problem, design: Design) -> Response | None:
-    """The method that says how sure a classifier is, provided that every fit sees every class."""
-    if problem.classes is None or not sees_every_class(problem.y, design):
-        return None
-    return next(filter(partial(offers, problem.estimator), _CONFIDENCES), None)
 
 
 def _defaults(data: Data, can_rank: bool) -> dict[str, Any]:
     positive = positive_class(data)
     if positive is None:
         names = _OF_NUMBERS if data.task == "regression" else _OF_CLASSES
-    elif len(rare(data)):
+    elif len(data.rare_classes):
         ranking = ["roc_auc", "average_precision"] if can_rank else []
         names = ["balanced_accuracy", *ranking, "precision", "recall"]
     else:
@@ -177,8 +168,95 @@ def _scorers(names: Sequence[str], positive: Any) -> dict[str, Any]:
     if positive is not None:
         scorers |= {name: OwnScorer(name, positive) for name in names if name in OWN_SCORES}
         for name in scorers.keys() & OF_ONE_CLASS.keys():
-            methods = _CONFIDENCES[::-1] if name == "average_precision" else "predict"
+            methods = CONFIDENCES[::-1] if name == "average_precision" else "predict"
             scorers[name] = metrics.make_scorer(
                 OF_ONE_CLASS[name], response_method=methods, pos_label=positive
             )
     return scorers
+
+
+
+
+
+class Constant(NamedTuple):
+    """One row's prediction, and its name in a sentence."""
+
+    value: Any
+    rule: str
+
+    def for_rows(self, n: int) -> np.ndarray:
+        return np.repeat([self.value], n, axis=0)
+
+
+def best_constant(
+    y: np.ndarray,
+    classes: np.ndarray | None,
+    response: Response,
+    weights: np.ndarray | None,
+    cost: Callable[[np.ndarray], float],
+) -> Constant:
+    """The constant whose predictions for all rows have the least `cost`.
+
+    It is chosen on all rows. Cross-validated, it would be too easy to beat: where classes are even,
+    the commonest among the training rows is the rarest in the fold.
+
+    >>> y = np.arange(11.0)
+    >>> pinball = lambda p: np.maximum(0.8 * (y - p), 0.2 * (p - y)).mean()
+    >>> best_constant(y, None, "predict", None, pinball).rule
+    'the value 8'
+    """
+
+    def cost_of(constant: Constant) -> float:
+        """A constant for which the cost is undefined is no candidate."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found = cost(constant.for_rows(len(y)))
+        except ValueError:
+            return math.inf
+        return found if math.isfinite(found) else math.inf
+
+    if classes is None:
+        candidates = _numbers(y, weights, cost_of)
+    else:
+        shares = np.bincount(np.searchsorted(classes, y), weights, len(classes))
+        candidates = _of_classes(classes, shares / shares.sum(), response)
+    costs = np.array([cost_of(candidate) for candidate in candidates])
+    # The usual constants come first, and keep their place against rounding error.
+    return candidates[np.isclose(costs, costs.min(), rtol=1e-9, atol=0).argmax()]
+
+
+def _numbers(
+    y: np.ndarray, weights: np.ndarray | None, cost_of: Callable[[Constant], float]
+) -> list[Constant]:
+    """The mean, the median, the best of some quantiles, and the best between its neighbours."""
+
+    def named(value: float) -> Constant:
+        return Constant(value, f"the value {value:.4g}")
+
+    grid = np.unique(np.quantile(y, _QUANTILES, weights=weights, method="inverted_cdf"))
+    best = int(np.argmin([cost_of(named(value)) for value in grid]))
+    low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
+    with np.errstate(invalid="ignore"):
+        refined = minimize_scalar(
+            lambda value: cost_of(named(value)),
+            bounds=(low, high),
+            options={"xatol": 1e-8 * (high - low)},
+        )
+    return [
+        Constant(np.average(y, weights=weights), "the mean"),
+        Constant(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"), "the median"),
+        named(grid[best]),
+        named(refined.x),
+    ]
+
+
+def _of_classes(classes: np.ndarray, shares: np.ndarray, response: Response) -> list[Constant]:
+    commonest, *others = np.argsort(-shares, kind="stable")[:_MOST_CLASSES_TRIED]
+    rules = {commonest: "the commonest class"}
+    rules |= {position: f"the class {quote(classes[position])}" for position in others}
+    if response == "predict":
+        return [Constant(classes[position], rule) for position, rule in rules.items()]
+    if response == "decision_function":
+        return [Constant(0.0 if len(classes) == 2 else np.zeros(len(classes)), "one score")]
+    certain = [Constant(1.0 * (classes == classes[i]), rule) for i, rule in rules.items()]
+    return [Constant(shares, "the class shares"), *certain]

@@ -9,6 +9,7 @@ from foldwise.catalogue import KINDS
 
 DEFAULT_MODEL = "ridge"
 
+_COLUMNS = {"action": "append", "default": [], "metavar": "COLUMN"}
 _EXAMPLES = """examples:
   foldwise audit titanic.csv --target Survived
   foldwise audit titanic.csv --target Survived --model svm --param C=10 --model tree
@@ -85,37 +86,25 @@ def parser() -> argparse.ArgumentParser:
     _prediction_options(audit.add_argument_group("predictions made elsewhere").add_argument)
     _question_options(audit.add_argument_group("further questions").add_argument)
     _output_options(audit.add_argument_group("output").add_argument)
-    _column_options(audit.add_argument_group("columns").add_argument)
+    _audit_column_options(audit.add_argument_group("columns").add_argument)
     _estimate_options(audit.add_argument_group("estimate").add_argument)
     _file_options(audit.add_argument_group("files that could be read in two ways").add_argument)
     return top
 
 
 def _model_options(add: Any) -> None:
-    add(
-        "--model",
-        action=_AddModel,
-        dest="models",
-        default=[],
-        metavar="NAME",
-        help=f"{', '.join(KINDS)}, or your own as module:object; repeat it to compare models "
-        f"(default: {DEFAULT_MODEL})",
+    models = (
+        f"{', '.join(KINDS)}, or your own as module:object; repeat it to compare models "
+        f"(default: {DEFAULT_MODEL})"
     )
+    add("--model", action=_AddModel, dest="models", default=[], metavar="NAME", help=models)
     add("--param", action=_AddParameter, metavar="NAME=VALUE", help="set on the --model before it")
-    add(
-        "--prepare",
-        action=argparse.BooleanOptionalAction,
-        help="impute, scale and encode inside each fold (default: yes, unless your own model can "
-        "fit the table as it is)",
-    )
 
 
 def _prediction_options(add: Any) -> None:
     add(
         "--predictions",
-        action="append",
-        default=[],
-        metavar="COLUMN",
+        **_COLUMNS,
         help="judge this column and fit nothing; repeat it to compare models. It holds "
         "predictions or, for two classes, the probability of the later one",
     )
@@ -126,7 +115,7 @@ def _prediction_options(add: Any) -> None:
 def _question_options(add: Any) -> None:
     add("--baseline", metavar="NAME", help="the model, or --predictions column, that is in use")
     add("--margin", type=float, default=0.0, help="a loss to --baseline that counts as no worse")
-    add("--by", action="append", default=[], metavar="COLUMN", help="the score in each segment")
+    add("--by", **_COLUMNS, help="the score in each segment")
     add("--importance", action="store_true", help="what each column adds; refits without each")
     add("--threshold", type=float, metavar="P", help="for --scoring: act from this probability")
 
@@ -137,14 +126,23 @@ def _output_options(add: Any) -> None:
 
 
 def _column_options(add: Any) -> None:
-    several = {"action": "append", "default": [], "metavar": "COLUMN"}
     add("--task", choices=["classification", "regression"], help="default: read from the target")
+    add("--drop", **_COLUMNS, help="leave a column out; repeat it, or separate names by commas")
+    add("--categorical", **_COLUMNS, help="read a column as labels, whatever it holds")
+
+
+def _audit_column_options(add: Any) -> None:
+    _column_options(add)
+    add("--keep", **_COLUMNS, help="use a column that would be dropped or set aside")
     add("--group", metavar="COLUMN", help="rows with one value of it stay in one fold")
     add("--time", metavar="COLUMN", help="test only on rows later than the training rows")
     add("--weight", metavar="COLUMN", help="each row's weight in the scores, not in the fit")
-    add("--drop", **several, help="leave a column out; repeat it, or separate names by commas")
-    add("--keep", **several, help="use a column that would be dropped or set aside")
-    add("--categorical", **several, help="read a column as labels, whatever it holds")
+    add(
+        "--prepare",
+        action=argparse.BooleanOptionalAction,
+        help="impute, scale and encode inside each fold (default: yes, unless your own model can "
+        "fit the table as it is)",
+    )
 
 
 def _estimate_options(add: Any) -> None:
@@ -182,15 +180,10 @@ def _file_options(add: Any) -> None:
 
 def table_options(add: Any) -> None:
     """The audit's options that `replicate` shares."""
-    several = {"action": "append", "default": [], "metavar": "COLUMN"}
     add("--data", metavar="FILE", help="a CSV, TSV, Parquet or Excel file")
     add("--target", metavar="COLUMN", help="the column to predict")
-    names = f"{', '.join(KINDS)} or module:object; repeat it for more (default: {DEFAULT_MODEL})"
-    add("--model", action=_AddModel, dest="models", default=[], metavar="NAME", help=names)
-    add("--param", action=_AddParameter, metavar="NAME=VALUE", help="set on the --model before it")
+    _model_options(add)
     add("--scoring", action="append", metavar="NAME", help="one scikit-learn scorer, such as f1")
-    add("--task", choices=["classification", "regression"], help="default: read from the target")
-    add("--drop", **several, help="leave a column out; repeat it, or separate names by commas")
-    add("--categorical", **several, help="read a column as labels, whatever it holds")
+    _column_options(add)
     add("--seed", type=int, default=1, help="seeds samples and models (default: 1)")
     _file_options(add)

@@ -10,7 +10,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from foldwise.auditing import progress
 from foldwise.auditing.audit import audit
 from foldwise.auditing.given import Column
 from foldwise.auditing.models import Named
@@ -24,6 +23,12 @@ from foldwise.files import write_atomically
 from foldwise.tables.names import find, find_all
 from foldwise.tables.reading import Format, read_table
 
+_PASSED_ON = (
+    *("task", "loss", "k", "level", "prepare", "max_rows", "quick", "certify", "max_fits"),
+    *("repeats", "gap", "cache", "margin", "threshold", "importance"),
+)
+"""The flags that are arguments of `audit` as they stand."""
+
 
 @on_command_line()
 def run(arguments: Namespace) -> None:
@@ -32,7 +37,7 @@ def run(arguments: Namespace) -> None:
     if report is not None:
         _check_destination(report, Path(arguments.data))
     # A model may print as it fits, and standard output is for the result alone.
-    with progress.shown(always=True), redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr):
         result = _audit(arguments)
         if report is not None:
             _write_report(result, Path(arguments.data).name, report)
@@ -40,14 +45,14 @@ def run(arguments: Namespace) -> None:
         text = json.dumps(result.to_dict(), indent=2, allow_nan=False)
     else:
         text = summarise(result, min(max(shutil.get_terminal_size((100, 0)).columns, 60), 100))
-        text += "" if report is None else f"\n\nThe report is in {report}"
+        if report is not None:
+            text += f"\n\nThe report is in {report}"
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def _audit(arguments: Namespace) -> Audit:
     models: list[Any] = [Named(*model) for model in arguments.models or [(DEFAULT_MODEL, {})]]
-    progress.LOG.info("reading %s", arguments.data)
     form = Format(**{field.name: getattr(arguments, field.name) for field in fields(Format)})
     as_text = [*filter(None, [arguments.group, arguments.fold]), *arguments.drop]
     table, notes = read_table(arguments.data, arguments.target, form, as_text)
@@ -76,32 +81,18 @@ def _audit(arguments: Namespace) -> Audit:
         models,
         table,
         y,
-        task=arguments.task,
-        loss=arguments.loss,
         scoring=scoring,
-        k=arguments.k,
-        level=arguments.level,
         groups=group,
         sample_weight=weight,
         time=time,
         drop=drop,
         keep=keep,
-        prepare=arguments.prepare,
-        max_rows=arguments.max_rows,
-        quick=arguments.quick,
-        certify=arguments.certify,
         details=arguments.report is not None,
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
-        max_fits=arguments.max_fits,
-        repeats=arguments.repeats,
-        gap=arguments.gap,
-        cache=arguments.cache,
         baseline=baseline,
-        margin=arguments.margin,
-        threshold=arguments.threshold,
         by=by,
-        importance=arguments.importance,
+        **{name: getattr(arguments, name) for name in _PASSED_ON},
     )
     about_file = [Diagnostic("file", note) for note in notes]
     return replace(result, diagnostics=about_file + result.diagnostics)
@@ -120,7 +111,10 @@ def _check_predictions(arguments: Namespace) -> None:
         )
     for_fitting = ["k", "max_fits", "gap", "cache", "time", "certify", "prepare", "importance"]
     given = [option(name) for name in for_fitting if getattr(arguments, name) not in (None, False)]
-    given += ["--model"] * bool(arguments.models) + ["--repeats"] * (arguments.repeats != 1)
+    if arguments.models:
+        given.append("--model")
+    if arguments.repeats != 1:
+        given.append("--repeats")
     if given:
         raise ValueError(f"--predictions fits nothing, so it takes no {given[0]}")
 
@@ -139,7 +133,6 @@ def _check_destination(report: Path, data: Path) -> None:
 
 
 def _write_report(result: Audit, source: str, path: Path) -> None:
-    progress.LOG.info("writing %s", path)
     from foldwise.auditing.page import audit_page  # Matplotlib is slow to load.
 
     page = audit_page(result, source).encode(errors="replace")

@@ -27,10 +27,10 @@ def _import_for_good(name: str) -> ModuleType:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Bad input gets one message and the exit code 2."""
     argv = list(sys.argv[1:] if argv is None else argv)
-    if argv[:1] == ["replicate"]:
-        return import_module("foldwise.cli.replicate").main(argv[1:])
-    arguments = parser().parse_args(argv)
     try:
+        if argv[:1] == ["replicate"]:
+            return import_module("foldwise.cli.replicate").main(argv[1:])
+        arguments = parser().parse_args(argv)
         with interrupts.immediate():
             command = _import_for_good("foldwise.cli.audit")
             # A user's model may lie in the working directory. Workers copy the path as they start.

@@ -115,10 +115,6 @@ def _prepare(own: argparse.Namespace, rest: list[str]) -> str:
 
 def main(argv: list[str]) -> int:
     """Become Snakemake, so that signals and the exit code are its own."""
-    try:
-        with interrupts.immediate(), on_command_line():
-            arguments = command(argv)
-    except (ValueError, TypeError) as error:
-        print("foldwise: error:", *str(error).split(), file=sys.stderr)
-        return 2
+    with interrupts.immediate(), on_command_line():
+        arguments = command(argv)
     os.execv(sys.executable, arguments)

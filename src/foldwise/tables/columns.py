@@ -1,18 +1,25 @@
-"""Which columns a model should see. The choice never looks at the target."""
+"""What a table's columns are, which of them a model should see, and what the target asks for."""
 
 import re
 from collections.abc import Collection
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
-
 import numpy as np
 import pandas as pd
 from pandas.api import types
-
 from foldwise.display.wording import quote
 from foldwise.tables.cells import TEXT, dates
+from collections.abc import Sequence
+from pathlib import Path
+from foldwise.cv.rows import as_column
+from foldwise.display.wording import count, quote
+from foldwise.metrics.losses import Task
+from foldwise.tables.names import find, find_all
+from foldwise.tables.reading import Format, read_table
 
+MIN_ROWS = 10
+MOST_NUMBERED_CLASSES = 10
 _NAMED_AS_IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|uuid)$|^id[\W_]|^(index|row ?names?|unnamed: \d+|column 1)$)|[a-z]I[dD]$"
 )
@@ -87,7 +94,7 @@ def kind_of(column: pd.Series) -> Kind:
 
 
 def useless(table: pd.DataFrame, keep: Collection[Any] = ()) -> dict[Any, Reason]:
-    """The columns of a `plain` table to drop, each with its reason."""
+    """The columns of a `plain` table to drop, each with its reason. The target has no say."""
     reasons = {name: _reason(table[name]) for name in table if name not in keep}
     return {name: reason for name, reason in reasons.items() if reason}
 
@@ -99,6 +106,14 @@ def refuse_infinite(table: pd.DataFrame) -> None:
                 f"column {quote(name)} is infinite in row {table.index[infinite][0]}: correct the "
                 "value, leave the cell empty, or drop the column"
             )
+
+
+def refuse_gaps(column: pd.Series, role: str = "column") -> None:
+    if column.hasnans:
+        raise ValueError(
+            f"{role} {quote(column.name)} is missing in {column.isna().sum():,} of the rows, "
+            f"first in row {column.index[column.isna()][0]}: give every row one"
+        )
 
 
 def _reason(column: pd.Series) -> Reason | None:
@@ -118,3 +133,44 @@ def _reason(column: pd.Series) -> Reason | None:
         return Reason.IDENTIFIER
     counts_rows = whole and unique and column.min() in (0, 1) and np.ptp(column) == distinct - 1
     return Reason.IDENTIFIER if counts_rows else None
+
+
+
+
+
+
+def as_target(column: pd.Series, task: Task | None) -> tuple[np.ndarray, Task]:
+    """Check a target without gaps. Text, two values, or a few whole numbers are classes."""
+    name = f"the target {quote(column.name)}"
+    if len(column) < MIN_ROWS:
+        raise ValueError(
+            f"too few rows: {count(len(column), 'row')} with a value of {name}, and at least "
+            f"{MIN_ROWS} are needed"
+        )
+    if column.dtype.kind in "Mm":
+        raise ValueError(f"{name} holds dates or times: turn it into numbers or classes")
+    refuse_infinite(column.to_frame())
+    y = as_column(column, name, len(column))
+    if y.dtype.kind == "O":
+        y = plain(column).to_numpy()
+    values, numeric = np.unique(y), y.dtype.kind in "biuf"
+    whole = y.dtype.kind == "f" and bool(((values % 1 == 0) & (abs(values) < 2**53)).all())
+    if task is None:
+        few = (whole or y.dtype.kind in "iu") and len(values) <= MOST_NUMBERED_CLASSES
+        labels = not numeric or isinstance(column.dtype, pd.CategoricalDtype)
+        classes = labels or len(values) <= 2 or (few and 2 * len(values) <= len(y))
+        task = "classification" if classes else "regression"
+    if len(values) == 1:
+        unit = "class" if task == "classification" else "value"
+        raise ValueError(f"{name} has a single {unit}, {quote(values[0])}: nothing to predict")
+    if task == "regression":
+        if not numeric:
+            raise ValueError(f"regression needs numbers, but {name} holds {quote(values[-1])}")
+        return y.astype(float), task
+    if 2 * len(values) > len(y):
+        advice = "take it as regression" if numeric else "it looks like an identifier or free text"
+        raise ValueError(f"{name} has {len(values):,} classes in {len(y):,} rows: {advice}")
+    if y.dtype.kind == "f":
+        # scikit-learn takes fractions for a regression target.
+        y = y.astype(np.int64) if whole else y.astype(str)
+    return y, task

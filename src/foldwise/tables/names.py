@@ -1,6 +1,7 @@
 """Column names: tidying and matching them."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -52,3 +53,11 @@ def find_all(names: Iterable[str], columns: Iterable[Any]) -> list[Any]:
     known = set(map(folded, columns))
     parts = [[name] if folded(name) in known else name.split(",") for name in names]
     return [find(name, columns) for part in parts for name in part]
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    names = list(names)
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise ValueError(f"{times} columns are named {quote(name)}: give each its own name")
+    return names
