@@ -5,15 +5,15 @@ from hypothesis import strategies as st
 from refitting import fixed_model
 from scipy import stats
 
-from foldwise.cv.outputs import Outputs
-from foldwise.inference.comparison.gaps import level_for_each_pair
-from foldwise.inference.comparison.result import rank
+from foldwise import Predictions
+from foldwise.inference.comparison import rank
+from foldwise.inference.gaps import level_for_each_pair
 
 
 def ranked(losses, level):
     """The comparison of models that no training row moves."""
     values = [fixed_model(row, 4) for row in losses]
-    blank = Outputs(np.zeros(losses.shape[1]), values[0].design, {})
+    blank = Predictions(values[0].plan, {})
     return rank(dict.fromkeys(range(len(losses)), blank), values, level, 0)
 
 

@@ -17,10 +17,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from foldwise import cross_validate, risk_interval
-from foldwise.cv.design import Design
-from foldwise.cv.problem import check_inputs
-from foldwise.inference.interval.result import reported_limits
-from foldwise.inference.interval.variance import squared_error
+from foldwise.cv.problem import Options, make_problem
+from foldwise.inference.interval import reported_limits
+from foldwise.inference.limits import squared_error
+from foldwise.inference.plan import Plan
 
 Ends = namedtuple("Ends", ["estimate", "low", "high"])
 
@@ -37,10 +37,10 @@ def interval(values, level):
 
 def test_table_holds_the_losses_of_plain_refits_when_k_does_not_divide_n():
     X, y = linear(23, 3)
-    pairs = pair_losses(check_inputs(Ridge(), X, y), 4, None, 0)
+    pairs = pair_losses(make_problem(Ridge(), X, y, Options(independent=True)), 4, None, 0)
     for i in range(4):
         for j in range(4):
-            train, test = ~np.isin(pairs.design.fold[0], [i, j]), pairs.design.fold[0] == i
+            train, test = ~np.isin(pairs.plan.fold[0], [i, j]), pairs.plan.fold[0] == i
             expected = (Ridge().fit(X[train], y[train]).predict(X[test]) - y[test]) ** 2
             np.testing.assert_allclose(pairs.table[0, test, j], expected)
 
@@ -58,9 +58,9 @@ def test_a_few_pairs_leave_room_for_a_gain_that_they_could_miss(low):
     steady = np.tile(np.random.default_rng(0).uniform(1000, 1002, (200, 1)), 4)
     erratic = steady.copy()
     erratic[np.arange(200), fold ^ 1] += increase[fold]
-    design = Design(fold[None], np.array([[0, 1], [2, 3]]))
+    plan = Plan(np.zeros(len(fold)), fold[None], np.array([[0, 1], [2, 3]]))
     plain, wide = (
-        interval(replace(table_of(table, fold, low=low), design=design), 0.9)
+        interval(replace(table_of(table, fold, low=low), plan=plan), 0.9)
         for table in (steady, erratic)
     )
     # Each limit starts from the mean with half of the most extreme row.
@@ -195,7 +195,10 @@ def test_difference_covers_the_difference_in_risk():
         X, y = linear(100, 10, seed)
         models = [Ridge(1).fit(X, y), Ridge(60).fit(X, y)]
         risks = [((m.coef_ - np.eye(10)[0]) ** 2).sum() + m.intercept_**2 for m in models]
-        first, second = (pair_losses(check_inputs(model, X, y), 10, None, 0) for model in models)
+        first, second = (
+            pair_losses(make_problem(model, X, y, Options(independent=True)), 10, None, 0)
+            for model in models
+        )
         result = interval(first - second, 0.9)
         covered.append(result.low <= risks[0] - risks[1] <= result.high)
     assert 0.86 < np.mean(covered) < 0.99
@@ -210,7 +213,7 @@ def test_difference_of_classifiers_excludes_zero_just_when_the_sign_test_does(wi
 
 
 def test_difference_needs_the_same_folds():
-    problem = check_inputs(Ridge(), *linear(30, 2))
+    problem = make_problem(Ridge(), *linear(30, 2), Options(independent=True))
     with pytest.raises(ValueError, match="same folds"):
         pair_losses(problem, 3, None, 0) - pair_losses(problem, 3, None, 1)
 
