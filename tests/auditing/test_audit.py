@@ -1,9 +1,11 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
@@ -16,6 +18,7 @@ from sklearn.svm import SVR
 
 import foldwise as fw
 from foldwise.auditing.data import gather
+from foldwise.cv.problem import Options
 
 N = 80
 RNG = np.random.default_rng(0)
@@ -53,6 +56,34 @@ def test_the_figures_are_those_of_the_parts():
     assert json.loads(json.dumps(result.to_dict()))["estimate"] == result.estimate
 
 
+def test_the_json_and_the_result_keep_every_name_of_version_1():
+    path = Path(__file__).parents[1] / "data" / "version-1" / "surface.yaml"
+    released = yaml.safe_load(path.read_bytes())
+    result = fw.audit([Ridge(), Ridge(9)], X, Y, k=3, quick=True, details=True)
+    found, keys = json.loads(json.dumps(result.to_dict())), released["json"]
+    assert set(keys["audit"]) <= found.keys()
+    assert set(keys["models"]) <= found["models"][1].keys()
+    assert set(keys["differences"]) <= found["differences"][0].keys()
+    assert set(released["details"]) <= vars(result.winner.details).keys()
+    alone = fw.audit(Ridge(), X, Y, k=3, quick=True)
+    assert [name for name in released["attributes"]["audit"] if not hasattr(alone, name)] == []
+
+
+def test_the_learning_curve_is_the_librarys():
+    found = fw.audit(Ridge(), X, Y, k=3, scoring="r2", details=True).details.curve
+    expected = fw.learning_curve(Ridge(), X, Y, k=3, scoring="r2")
+    pd.testing.assert_frame_equal(found.table, expected.table)
+    assert found.finding() == expected.finding()
+
+
+def test_a_sample_keeps_each_rows_group_weight_and_time():
+    rows = np.arange(N)
+    data = gather(X, Y, Options(groups=rows // 2, sample_weight=rows + 1, time=-rows))
+    problem = data.on_rows(np.array([4, 5, 9])).problem
+    assert problem.groups.tolist() == [0, 0, 1]
+    assert (problem.weights.tolist(), problem.time.tolist()) == ([5, 6, 10], [-4, -5, -9])
+
+
 def test_the_baseline_of_even_classes_is_not_worse_than_chance():
     result = fw.audit("ridge", X, np.arange(N) % 2)
     assert result.baseline == 0.5
@@ -63,7 +94,7 @@ def test_models_are_compared_on_the_same_folds():
     result = fw.audit({"one": Ridge(), "same": Ridge(), "flat": Ridge(1e9)}, X, Y)
     same, flat, _ = result.differences
     assert same.low <= same.estimate == 0 <= same.high
-    assert flat.estimate == pytest.approx(result.estimate - result.models[2].estimate)
+    assert flat.estimate == pytest.approx(result.models[0].estimate - result.models[2].estimate)
     assert flat.low < flat.estimate < flat.high < 0
     assert (result.best, result.tied) == ("one", ["one", "same"])
     assert str(result).startswith("Best      No clear winner")
@@ -143,7 +174,7 @@ def test_a_subsample_is_announced():
 
 
 def test_a_sample_keeps_the_class_shares():
-    data = gather(X, np.arange(N) < 8, None, None, (), ())[0]
+    data = gather(X, np.arange(N) < 8, Options())
     for seed in range(10):
         rows = data.sample(30, np.random.default_rng(seed))
         assert (len(set(rows)), data.y[rows].sum()) == (30, 3)
@@ -199,12 +230,12 @@ def test_without_an_engine_the_worst_predicted_rows_are_tried():
         ({"X": X.mask(X > 2, np.inf).to_numpy()}, "is infinite in row"),
         ({"X": X * 0, "estimator": "ridge"}, "no column is left"),
         ({"X": X.to_numpy(), "drop": ["a"]}, "must be a DataFrame"),
-        ({"groups": np.arange(N) % 2}, "too few groups"),
+        ({"groups": np.arange(N) % 2}, "at least 3 groups"),
         ({"groups": [None, *range(N - 1)]}, "missing in 1 of the rows"),
         ({"task": "clustering"}, "task must be"),
         ({"level": 95}, "level must"),
         ({"k": 1}, "k must"),
-        ({"max_rows": 0}, "the most rows"),
+        ({"max_rows": 0}, "max_rows` must be at least 10"),
     ],
 )
 def test_bad_arguments_name_their_cause(arguments, cause):

@@ -9,6 +9,7 @@ import pytest
 import foldwise as fw
 from foldwise.auditing.checks import doubts_about
 from foldwise.auditing.data import gather
+from foldwise.cv.problem import Options
 
 N = 200
 
@@ -23,7 +24,7 @@ def clean(task, seed=0, n=N):
 
 
 def warned(X, y, groups=None, time=None):
-    data = gather(X, y, None, groups, (), (), time=time)[0]
+    data = gather(X, y, Options(groups=groups, time=time))
     return " ".join(doubt.sentence for doubt in doubts_about(data, 0))
 
 

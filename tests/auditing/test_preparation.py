@@ -9,14 +9,18 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from foldwise.auditing.preparation import MOST_CATEGORIES, with_preparation
-from foldwise.tables.columns import kind_of, plain, plain_table, useless
-from foldwise.tables.examples import as_target, load_examples
+from foldwise.auditing.data import MOST_CATEGORIES, Encoding, load_examples
+from foldwise.tables.columns import as_target, kind_of, plain, plain_table, useless
 
 N = 60
 RNG = np.random.default_rng(0)
+
+
+def with_preparation(estimator, features):
+    encoding = Encoding.of(features)
+    return make_pipeline(FunctionTransformer(encoding.encode), encoding.pipeline(estimator))
 
 
 def test_titanic_is_prepared_as_a_plain_pipeline_would_prepare_it(titanic_path):
@@ -55,7 +59,7 @@ def test_rows_outside_the_training_set_do_not_move_the_model():
 def test_many_categories_are_capped():
     X = pd.DataFrame({"c": [f"v{i % 100}" for i in range(300)]})
     model = with_preparation(Ridge(), X).fit(X, np.arange(300))
-    assert model[-1].n_features_in_ == MOST_CATEGORIES
+    assert model[-1][-1].n_features_in_ == MOST_CATEGORIES
 
 
 def test_dates_and_words_carry_their_signal():

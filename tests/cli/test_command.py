@@ -1,8 +1,6 @@
-import io
 import json
 import subprocess
 import sys
-import threading
 from html.parser import HTMLParser
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,13 +8,13 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import foldwise as fw
-from foldwise.auditing import progress
-from foldwise.catalogue import KINDS, Budget, Learner, make_learner
+from foldwise.catalogue import KINDS, Budget, LearnerKind, make_learner
 from foldwise.cli.main import main
 
 N = 40
@@ -30,7 +28,6 @@ def run(tmp_path, monkeypatch, capsys):
     """Audit a table in a folder of its own; return the exit code, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setattr(progress, "PATIENCE", 600)
 
     def run(*options, table=TABLE, target="price"):
         text = table if isinstance(table, str) else table.to_csv(index=False)
@@ -178,7 +175,7 @@ def test_flags_override_the_task_and_the_columns(run):
         ("--encoding klingon", {}, "unknown encoding"),
         ("--certify", {}, "needs a bounded loss"),
         ("--scoring roc_auc", {}, "needs a classifier"),
-        ("--weight a", {}, "numbers from 0"),
+        ("--weight a", {}, "weight is negative"),
         ("--k 50", {}, "40 rows"),
         ("--seed -1", {}, "must be between 0"),
         ("--report t.csv", {}, "an .html file"),
@@ -223,38 +220,24 @@ def test_the_report_is_self_contained_and_keeps_markup_as_text(run):
     assert "<tbody>\n<tr><td>17</td>" in Path("r.html").read_text(encoding="utf-8")
 
 
-def test_a_long_step_is_announced_once(monkeypatch):
-    written = threading.Event()
-
-    class Stream(io.StringIO):
-        def write(self, text):
-            super().write(text)
-            if "\n" in text:
-                written.set()
-
-    stream = Stream()
-    monkeypatch.setattr(sys, "stderr", stream)
-    with progress.shown(always=True):
-        progress.LOG.info("a quick step")
-        monkeypatch.setattr(progress, "PATIENCE", 0.001)
-        progress.LOG.info("fitting")
-        assert written.wait(60)
-    assert stream.getvalue() == "fitting ...\n"
-
-
-@pytest.mark.parametrize("notebook", [True, False])
-def test_the_function_shows_progress_in_a_notebook_but_not_in_a_script(monkeypatch, notebook):
-    shown = []
-    monkeypatch.setattr(progress._Announcer, "emit", lambda self, record: shown.append(record))
-    monkeypatch.setattr(sys, "stderr", io.StringIO())
+@pytest.mark.parametrize(
+    ("notebook", "progress", "shown"),
+    [(True, None, True), (False, None, False), (True, False, False), (False, True, True)],
+)
+def test_one_bar_counts_the_fits_of_all_models(monkeypatch, capsys, notebook, progress, shown):
+    monkeypatch.setattr("foldwise.cv.refit.PATIENCE", 0)
     if notebook:
         monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
-    fw.audit(Ridge(), TABLE[["a"]], TABLE["price"])
-    assert bool(shown) == notebook
+    models = [DummyRegressor(), DummyRegressor(strategy="median")]
+    fw.audit(models, TABLE[["a"]], TABLE["price"], k=3, progress=progress)
+    error = capsys.readouterr().err
+    assert "fitting: 0/12" in error if shown else error == ""
 
 
 def test_a_line_of_the_catalogue_adds_a_learner(run, monkeypatch):
-    lasso = Learner("lasso", "sklearn.linear_model", None, "Lasso", Budget(30, stability_fits=9))
+    lasso = LearnerKind(
+        "lasso", "sklearn.linear_model", None, "Lasso", Budget(30, stability_fits=9)
+    )
     monkeypatch.setitem(KINDS, "lasso", lasso)
     assert "lasso" in run("--help")[1]
     assert json.loads(run("--model=lasso", "--k=3", "--json")[1])["n_rows_used"] == 30

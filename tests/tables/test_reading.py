@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from foldwise.tables import limits
-from foldwise.tables.cells import interpret
+from foldwise.tables import reading
+from foldwise.tables.cells import Format, interpret
 from foldwise.tables.columns import plain
-from foldwise.tables.reading import Format, read_table
+from foldwise.tables.reading import read_table
 
 CLEAN = pd.DataFrame(
     {
@@ -138,7 +138,7 @@ def test_a_compressed_file(tmp_path, ending):
 
 
 def test_the_size_limit_holds_for_the_unpacked_text(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 500)
+    monkeypatch.setattr(reading, "MAX_BYTES", 500)
     with pytest.raises(ValueError, match="limit of 500 bytes"):
         read(gzip.compress(b"x,y\n" + b"1,a\n" * 200), "t.csv.gz")
 
@@ -328,21 +328,21 @@ def test_a_broken_file_is_refused_with_its_cause(read, content, name, cause):
 def test_limits_are_exact(tmp_path, monkeypatch, name, limit, size, unit):
     write = {"t.csv": CLEAN.to_csv, "t.parquet": CLEAN.to_parquet, "t.xlsx": CLEAN.to_excel}[name]
     write(tmp_path / name, index=False)
-    monkeypatch.setattr(limits, limit, size)
+    monkeypatch.setattr(reading, limit, size)
     assert_clean(read_table(tmp_path / name, "y")[0])
-    monkeypatch.setattr(limits, limit, size - 1)
+    monkeypatch.setattr(reading, limit, size - 1)
     with pytest.raises(ValueError, match=f"limit of {size - 1} {unit}"):
         read_table(tmp_path / name, "y")
 
 
 def test_a_file_over_the_size_limit_is_refused_unread(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 3)
+    monkeypatch.setattr(reading, "MAX_BYTES", 3)
     with pytest.raises(ValueError, match="over the limit of 3 bytes"):
         read(b"\xff\xff\xff\xff")
 
 
 def test_too_many_lines_are_refused_before_they_are_parsed(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ROWS", 500)
+    monkeypatch.setattr(reading, "MAX_ROWS", 500)
     with pytest.raises(ValueError, match="limit of 500 rows"):
         read(b"x,y\n" + b"1,a\n" * 10_000 + b"\xff")
 

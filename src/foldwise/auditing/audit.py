@@ -14,8 +14,8 @@ from foldwise.auditing.data import Data, gather
 from foldwise.auditing.measure import AuditContext, cross_validate
 from foldwise.auditing.results import Audit, Difference
 from foldwise.auditing.scoring import positive_class, with_positive_class
-from foldwise.cv.executor import executing
 from foldwise.cv.problem import Options
+from foldwise.cv.refit import executing
 from foldwise.cv.rows import check_count
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import describe, option
@@ -74,22 +74,13 @@ def audit(
         Rows whose target is missing are counted and left out.
     task : "classification" or "regression", optional
         By default that of the estimator; for a name, it is read from `y`.
-    loss : str or function, optional
-        As in `cross_validate`.
-    scoring : str, scorer, list or dict, optional
-        As in `cross_validate`. The first score ranks the models. By default the loss does, and
+    loss, scoring
+        As for `risk_interval`. The first score ranks the models. By default the loss does, and
         the scores that suit the task are shown beside it.
     k : int, optional
         The folds of the estimate: 10, or 5 for a very large table.
-    level : float
-        The confidence level of every interval.
-    groups : array or column name, optional
-        Rows of one group stay in one fold.
-    sample_weight : array or column name, optional
-        Each row's weight in the loss and the scores, but not in the fit.
-    time : array or column name, optional
-        Models are then tested only on rows later than their training rows. Like the two above,
-        a named column is no feature unless it is in `keep`.
+    groups, sample_weight, time : array or column name, optional
+        As for `risk_interval`. A named column is no feature unless it is in `keep`.
     drop, keep : lists of column names
         Columns to leave out, and columns to use though they look like identifiers or free text.
     prepare : bool, optional
@@ -104,12 +95,8 @@ def audit(
     details : bool
         Also keep the held-out predictions, and measure the learning curve, the k-sweep and the
         most influential rows.
-    random_state : int
-        Seeds the folds, the samples, and whatever is unseeded in the estimators.
-    n_jobs : int, optional
-        Processes for refitting, as in joblib.
-    max_fits, repeats, gap, cache, progress
-        As for `risk_interval`. They apply to the fits of the estimate and of `importance`.
+    level, random_state, n_jobs, progress, max_fits, repeats, gap, cache
+        As for `risk_interval`. The last four apply to the fits of the estimate and of `importance`.
     baseline, margin
         As for `compare`. A name in the catalogue that is not among the models is added to them.
     threshold : float, optional
@@ -138,7 +125,7 @@ def audit(
     data = gather(X, y, options, drop, keep, by)
     estimators = models.build(wanted, data.task)
     used = with_positive_class(_sample(data, estimators, max_rows))
-    # The executor is not used: it makes `progress=False` hold for every step.
+    # Inside this context, `progress=False` holds for every step.
     silence = executing(0, progress=False if progress is False else None)
     with warnings.catch_warnings(record=True, action="default") as caught, silence:
         fits = {}

@@ -1,26 +1,26 @@
 """What in a table, or in an audit's results, should give the reader pause."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
-from foldwise.inference.segments.result import Segments
+
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
+from sklearn.svm import SVR
+
 from foldwise.auditing.data import Data
+from foldwise.auditing.models import Fitted, last_step
+from foldwise.auditing.results import Audit, ModelAudit
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import count, is_on_command_line, listing, option, quote
+from foldwise.display.wording import count, is_on_command_line, listing, number, option, quote
+from foldwise.inference.comparison import Comparison
+from foldwise.inference.segments import Segments
 from foldwise.seeds import stream
 from foldwise.tables.cells import GAP_WORDS
 from foldwise.tables.columns import Reason
 from foldwise.tables.names import tidy
-import warnings
-from sklearn.svm import SVR
-from foldwise.auditing.results import Audit, ModelAudit
-from foldwise.auditing.models import Fitted, last_step
-from foldwise.display.wording import count, is_on_command_line, listing, number, option
-from foldwise.inference.comparison.result import Comparison
-
 
 LEAK = {"classification": 0.1, "regression": 0.03}
 """A column gives the target away if it leaves less than this share of the target's variation."""
@@ -110,23 +110,23 @@ def _leaks(data: Data, seed: int) -> Iterator[Diagnostic]:
         if _disagreement(ordered, data).sum() - boundaries < LEAK[data.task] * by_chance:
             found.append(name)
     if found:
-        yield Diagnostic("leak",
+        yield Diagnostic(
+            "leak",
             f"The target follows almost exactly from {'each of ' if len(found) > 1 else ''}"
             f"{listing(found)} alone. A column that gives the target away (a leak) makes the "
-            "estimate too good: drop it, unless it is known before the target is."
+            "estimate too good: drop it, unless it is known before the target is.",
         )
-
-
 
 
 def _rare_classes(data: Data) -> Iterator[Diagnostic]:
     if len(sizes := data.rare_classes):
         shown = (f"{quote(name)} has {count(n, 'row')}" for name, n in sizes.items())
-        yield Diagnostic("rare_class",
+        yield Diagnostic(
+            "rare_class",
             f"Rare {'classes' if len(sizes) > 1 else 'class'}: {listing(shown, 5, quoted=False)}. "
             "A model that never predicts a rare class has a small error rate all the same, so that "
             "flatters it. Judge it by its balanced accuracy, or its precision and recall "
-            f"({option('scoring')})."
+            f"({option('scoring')}).",
         )
 
 
@@ -177,8 +177,6 @@ def _chance_disagreement(y: np.ndarray, data: Data) -> float:
     if data.task == "classification":
         return float(1 - ((np.bincount(y) / len(y)) ** 2).sum())
     return float(2 * y.var())
-
-
 
 
 def cautions(

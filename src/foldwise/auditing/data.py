@@ -1,7 +1,11 @@
 """The rows and columns that an audit works on, and how they are prepared for a learner."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
@@ -9,22 +13,16 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from foldwise.tables.columns import Kind, kind_of
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+
 from foldwise.cv.problem import Options, Problem, make_problem
-from pathlib import Path
-from foldwise.tables.cells import Format
-from foldwise.tables.reading import read_table
 from foldwise.cv.rows import Features, as_features, is_polars, take
-from foldwise.display.wording import quote
-from foldwise.inference.segments.segments import as_segments
+from foldwise.inference.segments import as_segments
 from foldwise.metrics.losses import Task
 from foldwise.tables import columns
-from foldwise.tables.columns import Reason
-from foldwise.tables.layout import unique_names
-from foldwise.tables.names import find, find_all
+from foldwise.tables.cells import Format
+from foldwise.tables.columns import Kind, Reason, kind_of
+from foldwise.tables.names import find, find_all, unique_names
+from foldwise.tables.reading import read_table
 
 # MERGED
 # Preparing a raw table for a learner.
@@ -115,8 +113,6 @@ class Encoding:
         return Pipeline([("prepare", prepare), ("model", estimator)])
 
 
-
-
 @dataclass(frozen=True)
 class Data:
     """The rows that have a target.
@@ -155,7 +151,7 @@ class Data:
     @cached_property
     def rare_classes(self) -> pd.Series:
         """The size of each rare class, the rarest first."""
-        labels = self.y if self.task == "classification" else []
+        labels = self.y if self.task == "classification" else np.empty(0)
         sizes = pd.Series(labels).value_counts(ascending=True)
         shares = sizes / len(self.y)
         return sizes[((sizes < RARE_ROWS) & (shares < 0.25)) | (shares * len(sizes) < RARE_SHARE)]
@@ -178,7 +174,6 @@ class Data:
         """About how many columns a learner gets once they are prepared."""
         return max(Encoding.of(self.features).width, 1)
 
-
     def sample(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """The positions of at most `size` random rows, in order. Classes keep their shares."""
         n = len(self.y)
@@ -193,9 +188,10 @@ class Data:
         """Some of the rows, in order. The checks of all rows are not made again."""
         part = slice(None) if len(rows) == len(self.y) else rows
         problem, table = self.problem, self.table.iloc[part]
-        per_row = {"groups": problem.groups, "time": problem.time, "sample_weight": problem.weights}
-        cut = {name: values[part] for name, values in per_row.items() if values is not None}
-        options = replace(self.options, independent=True, row_names=table.index.to_numpy(), **cut)
+        per_row = problem.groups, problem.time, problem.weights
+        groups, time, weights = (None if each is None else each[part] for each in per_row)
+        options = replace(self.options, groups=groups, time=time, sample_weight=weights)
+        options = replace(options, independent=True, row_names=table.index.to_numpy())
         segments = {name: each[part] for name, each in self.segments.items()}
         X, y = take(self.X, part), self.y[part]
         return replace(self, X=X, table=table, y=y, options=options, segments=segments)
@@ -215,7 +211,6 @@ def gather(
     values, task = columns.as_target(target.iloc[rows], options.task)
     segments = {str(each.name): as_segments(each.iloc[rows], len(rows)) for each in _by(by, X)}
     set_aside, keep = dict.fromkeys(_named(drop, X), Reason.ASKED), _named(keep, X)
-    per_row: dict[str, Any] = {}
     for argument, role in _ROLES.items():
         given = getattr(options, argument)
         if isinstance(given, str):
@@ -224,13 +219,14 @@ def gather(
             if name not in keep:
                 set_aside[name] = role
         if given is not None:
-            per_row[argument] = _typed(_one_per_row(given, argument, X).iloc[rows], role)
+            column: Any = _typed(_one_per_row(given, argument, X).iloc[rows], role)
+            options = replace(options, **{argument: column})
     X = X.drop(columns=list(set_aside)) if set_aside else X
     X = X if len(rows) == len(target) else take(X, rows)
     table = columns.plain_table(_as_table(X).set_axis(target.index[rows]))
     useless = columns.useless(table, keep) if isinstance(X, pd.DataFrame) else {}
     columns.refuse_infinite(table.drop(columns=list(useless)))
-    options = replace(options, task=task, row_names=table.index, **per_row)
+    options = replace(options, task=task, row_names=table.index)
     name, missing = str(target.name), len(target) - len(rows)
     return Data(X, table, useless, set_aside, name, values, options, segments, missing, was_polars)
 
@@ -287,13 +283,11 @@ def _one_per_row(values: Any, name: str, X: Features) -> pd.Series:
 def _typed(column: pd.Series, role: Reason) -> pd.Series:
     """Text is a group's label. As a weight or a time, it is read as any column is."""
     columns.refuse_gaps(column, role)
+    if role == Reason.TIME and isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
     if not pd.api.types.is_string_dtype(column.dtype):
         return column
     return column.astype(str) if role == Reason.GROUP else columns.plain(column)
-
-
-
-
 
 
 def _as_table(X: Features) -> pd.DataFrame:

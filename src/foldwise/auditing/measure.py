@@ -1,54 +1,41 @@
 """Everything that an audit measures of one model."""
 
 import math
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
+
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
-from collections.abc import Callable
-from foldwise.auditing.models import cause_of, columns_of, without_each_column
-from foldwise.auditing.results import CURVE_COLUMNS, SWEEP_COLUMNS
-from foldwise.cv.estimators import offers
-from foldwise.cv.problem import Options
-from foldwise.inference.plan import NO_PAIRS, Plan, draw_plan
-from foldwise.inference.fitting import executing_plan, fit, sees_every_class
-from foldwise.inference.learning_curve import LearningCurve, curve_of, fit_points
-from foldwise.inference.predictions import Predictions, held_out
-from foldwise.metrics.losses import Response
+
 from foldwise.auditing import scoring
 from foldwise.auditing.data import Data
-from foldwise.auditing.findings import Details, ModelAudit, Standing
-from foldwise.auditing.models import Fitted
+from foldwise.auditing.models import Fitted, cause_of, columns_of, without_each_column
+from foldwise.auditing.results import CURVE_COLUMNS, SWEEP_COLUMNS, Details, ModelAudit, Standing
 from foldwise.auditing.scoring import Baseline, Scored
-from foldwise.cv.executor import Executor, executing
-from foldwise.cv.refit import FitError
-from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import count, quote
-from foldwise.inference.choice.choose import MAX_FITS, choose
-from foldwise.inference.importance.importance import measure_importance
-from foldwise.inference.importance.result import Importance
-from foldwise.inference.interval.influences import Influences
-from foldwise.inference.interval.limits import limits
-from foldwise.inference.interval.result import interval
-from foldwise.inference.stability.beta import stability
-from foldwise.metrics.score import Score
-from foldwise.seeds import stream
-from dataclasses import replace
-from foldwise.cv.problem import Problem
-from foldwise.display.wording import describe, option
-from foldwise.inference.certificate.certify import Certificate, certify
-from foldwise.metrics import losses
-from contextlib import suppress
+from foldwise.cv.estimators import offers
 from foldwise.cv.folds import partition
+from foldwise.cv.problem import Options, Problem
+from foldwise.cv.refit import FitError, executing
 from foldwise.cv.rows import take
 from foldwise.cv.splits import hold_out, scored_on
-from foldwise.engines import primitive
-from foldwise.inference.interval.influences import influences_of
-from foldwise.inference.interval.variance import sampling_variance
-from foldwise.metrics.losses import NAMED
+from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.display.wording import count, quote
+from foldwise.engines.dispatch import evaluate
+from foldwise.inference.certificate.certify import Certificate, certify
+from foldwise.inference.choose_k import MAX_FITS, choose
+from foldwise.inference.fitting import executing_plan, fit, sees_every_class
+from foldwise.inference.importance import Importance, measure_importance
+from foldwise.inference.influences import Influences, influences_of
+from foldwise.inference.interval import interval
+from foldwise.inference.learning_curve import LearningCurve, _curve, count_halvings, fit_points
+from foldwise.inference.limits import limits, sampling_variance
+from foldwise.inference.plan import NO_PAIRS, Plan, draw_plan
+from foldwise.inference.predictions import Predictions, held_out
+from foldwise.inference.stability import stability
+from foldwise.metrics.losses import NAMED, Response
+from foldwise.seeds import stream
 
 UNSTABLE = 0.2
 """A model is called unstable if β is over this share of its loss's deviation between rows."""
@@ -161,7 +148,9 @@ class AuditContext:
         fitted, full, level = self.fits[name], self.predictions[name], self.options.level
         reduced = without_each_column(fitted, self.data)
         scores = {name: self.scored[name].judged.score}
-        with executing_plan(full.plan, len(columns_of(fitted, self.data)), self.options) as executor:
+        with executing_plan(
+            full.plan, len(columns_of(fitted, self.data)), self.options
+        ) as executor:
             return measure_importance(fitted.problem, full, reduced, scores, level, executor)[name]
 
     def certificate(self, name: str) -> Certificate:
@@ -248,31 +237,25 @@ def _deviation(loss: Influences, baseline: Baseline) -> float:
     return float(max(loss.losses.std(), least))
 
 
-
-
-
-
-
-
-
 def _learning_curve(
     problem: Problem, predictions: Predictions, scored: Scored, options: Options
 ) -> tuple[LearningCurve, pd.DataFrame]:
     """That of the judging score, and the same fits under the loss. Both end at the estimate."""
     loss, judge = scored.loss.score, scored.judged.score
-    folds, executor = replace(predictions.plan, pairs=NO_PAIRS), Executor(options.n_jobs)
-    fitted = fit_points(problem, folds, [loss.needs, judge.needs], options.random_state, executor)
-    points, failure = [replace(next(fitted), held_out=predictions)], None
-    try:
-        points.extend(fitted)
-    except ValueError as error:
-        failure = error
+    folds, responses = replace(predictions.plan, pairs=NO_PAIRS), [loss.needs, judge.needs]
+    with executing((1 + count_halvings(folds)) * folds.n_fits, options.n_jobs) as executor:
+        fitted = fit_points(problem, folds, responses, options.random_state, executor)
+        points, failure = [replace(next(fitted), held_out=predictions)], None
+        try:
+            points.extend(fitted)
+        except ValueError as error:
+            failure = error
     rows = []
     for point in reversed(points):
         values, training = influences_of(point.held_out, loss), point.training_scores(loss)
         stderr = math.sqrt(sampling_variance(values.losses, values.units, values.weights))
         rows.append((point.rows, values.estimate, stderr, training.mean(), training.std(ddof=1)))
-    curve = curve_of(points, failure, judge, options.level)
+    curve = _curve(points, failure, judge, options.level)
     return curve, pd.DataFrame(rows, columns=CURVE_COLUMNS)
 
 
@@ -284,7 +267,7 @@ def _k_sweep(problem: Problem, options: Options) -> pd.DataFrame:
         rng = stream(options.random_state, "audit", "sweep", k)
         with suppress(ValueError):
             folds = [fold for _ in range(PARTITIONS) for fold in partition(n, k, rng, groups)]
-            losses = primitive.evaluate(problem, hold_out(n, folds), options.n_jobs).losses
+            losses = evaluate(problem, hold_out(n, folds), options.n_jobs).losses
             weighted = (losses * weights[np.concatenate(folds)]).reshape(PARTITIONS, n)
             rows += [(k, i, part.sum() / weights.sum()) for i, part in enumerate(weighted)]
     return pd.DataFrame(rows, columns=SWEEP_COLUMNS)
@@ -332,8 +315,8 @@ def _changes(
 ) -> tuple[np.ndarray, bool]:
     """The change on the scored rows without each dropped row, and whether an engine was fast."""
     splits = scored_on(len(problem.y), [[], *dropped[:, None]], scored)
-    predictions, method = primitive.predict(problem, splits, n_jobs)
-    full, without = np.split(predictions.reshape(len(splits), -1), [1])
+    fits = evaluate(problem, splits, n_jobs)
+    full, without = np.split(fits.predictions.reshape(len(splits), -1), [1])
     if problem.classes is None:
-        return np.sqrt(((without - full) ** 2).mean(axis=1)), method != "refit"
-    return (without != full).mean(axis=1), method != "refit"
+        return np.sqrt(((without - full) ** 2).mean(axis=1)), fits.method != "refit"
+    return (without != full).mean(axis=1), fits.method != "refit"

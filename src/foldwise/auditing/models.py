@@ -1,34 +1,26 @@
 """The models of an audit: what each is given, and how much work it may take."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
-from typing import Literal
-from foldwise.cv.estimators import check_estimator, classifies
-from foldwise.tables.columns import refuse_gaps
-from foldwise.inference.collecting import from_rows
+
 from foldwise import catalogue
-from foldwise.auditing.data import Data
-from foldwise.auditing.preparation import Encoding
+from foldwise.auditing.data import Data, Encoding
 from foldwise.cv import refit
+from foldwise.cv.estimators import check_estimator, classifies
 from foldwise.cv.problem import Options, Problem
-from foldwise.display.wording import listing, option
-from foldwise.metrics.losses import Task
-from collections.abc import Iterator
-from dataclasses import replace
 from foldwise.cv.rows import Features
-from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import quote
-from foldwise.inference.importance.columns import column_sets, made_constant
-from foldwise.inference.segments.result import Segments
-from dataclasses import dataclass, replace
-from foldwise.display.wording import listing, quote
-from foldwise.inference.predictions.predictions import Predictions
-from foldwise.metrics.losses import Response
+from foldwise.display.wording import listing, option, quote
+from foldwise.inference.collecting import from_rows
+from foldwise.inference.importance import column_sets, made_constant
+from foldwise.inference.predictions import Predictions
+from foldwise.metrics.losses import Response, Task
+from foldwise.tables.columns import refuse_gaps
 
 Inputs = Literal["prepared", "kept", "all", "predictions"]
 
@@ -223,10 +215,6 @@ def without_each_column(fitted: Fitted, data: Data) -> Iterator[tuple[Any, Featu
             yield name, encoding.encode(pd.DataFrame(made_constant(data.features, positions)))
 
 
-
-
-
-
 def read_column(column: Column, data: Data) -> Predictions:
     """Predictions that come as a column of the table, so that nothing is fitted."""
     values, folds = data.X[column.name], None
@@ -238,11 +226,10 @@ def read_column(column: Column, data: Data) -> Predictions:
     if method == "predict" and data.y.dtype.kind == "U":
         values = values.astype(str)
     try:
-        return from_rows(data.y, folds, {method: values.to_numpy()}, data.options)
+        found = from_rows(data.y, folds, {method: values.to_numpy()}, data.options)
     except ValueError as error:
         raise ValueError(f"column {quote(column.name)}: {error} (rows count from 0)") from error
-
-
+    return replace(found, row_names=data.problem.row_names)
 
 
 def _method(values: pd.Series, data: Data) -> Response:

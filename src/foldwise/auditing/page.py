@@ -1,29 +1,39 @@
 """An audit as one self-contained HTML page, with its figures."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-import pandas as pd
-from foldwise.auditing import summary
-from foldwise.auditing.results import Audit, Details, ModelAudit
-from foldwise.display.page import data_uri, render_page
-from foldwise.display.rendering import render
-from foldwise.display.theme import Drawing, theme
-from foldwise.display.wording import number
-from foldwise.tables.columns import Reason
-from foldwise.display.forest import MOST_ROWS
-from foldwise.display.theme import BLACK, COLOURS, Drawing, legend_above, log_x, panels
-from foldwise.inference.comparison import versus
-from foldwise.inference.comparison.result import Comparison
-from foldwise.inference.curve.result import LearningCurve
-from foldwise.inference.importance.result import Importance
-from foldwise.inference.segments.result import Segments
-from collections.abc import Iterator
-from typing import Any
+
 import numpy as np
+import pandas as pd
 from sklearn.calibration import CalibrationDisplay
 from sklearn.metrics import PrecisionRecallDisplay, PredictionErrorDisplay, RocCurveDisplay
-from foldwise.display.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, Drawing, legend_above, panels
-from foldwise.display.wording import quote
+
+from foldwise.auditing import summary
+from foldwise.auditing.results import Audit, Details, ModelAudit
+from foldwise.display.forest import MOST_ROWS
+from foldwise.display.page import data_uri, render_page
+from foldwise.display.rendering import render
+from foldwise.display.theme import (
+    BLACK,
+    BLUE,
+    COLOURS,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    Drawing,
+    legend_above,
+    log_x,
+    panels,
+    theme,
+)
+from foldwise.display.wording import number, quote
+from foldwise.inference.comparison import Comparison, _versus_finding
+from foldwise.inference.importance import Importance
+from foldwise.inference.learning_curve import LearningCurve
+from foldwise.inference.segments import Segments
+from foldwise.tables.columns import Reason
 
 _STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PURPLE, ":")]
 _REFERENCE = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
@@ -56,7 +66,7 @@ def _forests(audit: Audit) -> dict[str, Drawing]:
     """By the titles of the tables that they show."""
     drawings, joint = {}, "The limits hold for all models at once."
     if audit.versus is not None:
-        finding = versus.finding(audit.versus, audit.baseline_model, audit.margin)
+        finding = _versus_finding(audit.versus, audit.baseline_model, audit.margin)
         caption = f"{finding} A line to the right of 0 shows a gain. {joint}"
         drawings["Gains over the baseline"] = _forest(audit.comparison, caption)
     elif len(audit.models) > 1:
@@ -117,12 +127,6 @@ def _cell(value: Any) -> str:
     return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
 
 
-
-
-
-
-
-
 def _forest(result: Comparison | Segments | Importance, caption: str) -> Drawing:
     figure, grid = panels(lines=1.5 * min(len(result.table), MOST_ROWS) + 6, span=1.25)
     result.plot(grid[0, 0])
@@ -156,8 +160,6 @@ def _k_sweep(audit: Audit, model: ModelAudit, sweep: pd.DataFrame) -> Drawing:
     axes.set_xlabel("folds, k")
     axes.set_ylabel(audit.winner.risk.label.text, parse_math=False)
     return Drawing(figure, caption)
-
-
 
 
 def _residuals(audit: Audit, details: Details) -> Drawing:

@@ -1,27 +1,27 @@
 """The result of an audit: the library's own results, under the names that the audit offers."""
 
-from dataclasses import dataclass, field
+import warnings
+from dataclasses import asdict, dataclass, field
 from operator import attrgetter
 from typing import Any, Literal
+
 import numpy as np
 import pandas as pd
-from foldwise.inference.results import Result
-from foldwise.inference.certificate.certify import Certificate
-from foldwise.inference.choice.choose import Choice
-from foldwise.inference.comparison.result import Comparison
-from foldwise.inference.curve.result import LearningCurve
-from foldwise.inference.importance.result import Importance
-from foldwise.inference.interval.result import RiskInterval
-from foldwise.inference.predictions.predictions import Predictions
-from foldwise.inference.segments.result import Segments
-from foldwise.inference.stability.beta import Stability
-from foldwise.metrics.losses import Response, Task
-import warnings
-from dataclasses import asdict
-from typing import Any
+
 from foldwise.auditing.models import Inputs
 from foldwise.auditing.summary import answer, summarise
 from foldwise.display.wording import quote
+from foldwise.inference.certificate.certify import Certificate
+from foldwise.inference.choose_k import Choice
+from foldwise.inference.comparison import Comparison
+from foldwise.inference.importance import Importance
+from foldwise.inference.interval import RiskInterval
+from foldwise.inference.learning_curve import LearningCurve
+from foldwise.inference.predictions import Predictions
+from foldwise.inference.results import Result
+from foldwise.inference.segments import Segments
+from foldwise.inference.stability import Stability
+from foldwise.metrics.losses import Response, Task
 
 Verdict = Literal["stable", "unstable", "undecided"]
 Standing = Literal["better", "worse", "undecided"]
@@ -46,12 +46,7 @@ _AUDIT_KEYS = (
 
 def _of(result: str, attribute: str) -> Any:
     """A property that reads an attribute of one of the results held, or None if that is missing."""
-
-    def read(self: Any) -> Any:
-        held = getattr(self, result)
-        return None if held is None else attrgetter(attribute)(held)
-
-    return property(read)
+    return property(lambda self: getattr(attrgetter(result)(self), attribute, None))
 
 
 @dataclass(frozen=True)
@@ -169,11 +164,6 @@ class Difference:
     high: float
 
 
-
-
-
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit(Result):
     """The result of `audit`. It prints as the answer, then the warnings, then the details.
@@ -248,18 +238,12 @@ class Audit(Result):
     selected, level = _of("comparison", "selected"), _of("comparison", "level")
     versus, margin = _of("comparison", "versus"), _of("comparison", "margin")
     baseline_model = _of("comparison", "baseline")
-    plan, loss = _of("winner", "predictions.plan"), _of("winner", "risk.name")
+    plan, loss = _of("winner.predictions", "plan"), _of("winner.risk", "name")
     k, in_time_order = _of("plan", "k"), _of("plan", "in_time_order")
-
-
-
-
-
 
     @property
     def weighted(self) -> bool:
         return self.models[0].predictions.weights is not None
-
 
     @property
     def winner(self) -> ModelAudit:

@@ -1,25 +1,25 @@
 """The loss and the scores of each model, from one set of fits, and those of the best constant."""
 
+import math
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
 import numpy as np
+from scipy.optimize import minimize_scalar
 from sklearn import metrics
+
 from foldwise.auditing.data import Data
 from foldwise.cv.problem import Options
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import option
-from foldwise.inference.interval.influences import Influences, influences_of, influences_of_all
-from foldwise.inference.predictions.predictions import Predictions, scores_of
+from foldwise.display.wording import option, quote
+from foldwise.inference.influences import Influences, influences_of, influences_of_all
+from foldwise.inference.predictions import Predictions, scores_of
 from foldwise.metrics.losses import Response
 from foldwise.metrics.score import Score, Threshold
 from foldwise.metrics.scoring import OWN_SCORES, OwnScorer
-import math
-import warnings
-from collections.abc import Callable
-from scipy.optimize import minimize_scalar
-from foldwise.display.wording import quote
 
 _QUANTILES = np.linspace(0, 1, 41)
 _MOST_CLASSES_TRIED = 50
@@ -70,8 +70,6 @@ def positive_class(data: Data, scoring: Any = None) -> Any:
     return scarce[0] if scarce else classes[-1]
 
 
-
-
 def with_positive_class(data: Data) -> Data:
     """Let the threshold, and the names of scores such as F1, speak of `positive_class`."""
     scoring, threshold = data.options.scoring, data.options.threshold
@@ -84,7 +82,7 @@ def with_positive_class(data: Data) -> Data:
     if positive is not None and threshold is not None:
         threshold = Threshold(threshold, np.unique(data.y).tolist().index(positive))
     if names is not None:
-        scoring = _scorers(names, positive)
+        scoring = named_scorers(names, positive)
     return replace(data, options=replace(data.options, scoring=scoring, threshold=threshold))
 
 
@@ -149,8 +147,6 @@ def score_baseline(model: Predictions, score: Score) -> Baseline | None:
     return None
 
 
-
-
 def _defaults(data: Data, can_rank: bool) -> dict[str, Any]:
     positive = positive_class(data)
     if positive is None:
@@ -160,10 +156,10 @@ def _defaults(data: Data, can_rank: bool) -> dict[str, Any]:
         names = ["balanced_accuracy", *ranking, "precision", "recall"]
     else:
         names = ["balanced_accuracy", "roc_auc", "f1"] if can_rank else ["balanced_accuracy", "f1"]
-    return _scorers(names, positive)
+    return named_scorers(names, positive)
 
 
-def _scorers(names: Sequence[str], positive: Any) -> dict[str, Any]:
+def named_scorers(names: Sequence[str], positive: Any) -> dict[str, Any]:
     scorers: dict[str, Any] = {name: name for name in names}
     if positive is not None:
         scorers |= {name: OwnScorer(name, positive) for name in names if name in OWN_SCORES}
@@ -173,9 +169,6 @@ def _scorers(names: Sequence[str], positive: Any) -> dict[str, Any]:
                 OF_ONE_CLASS[name], response_method=methods, pos_label=positive
             )
     return scorers
-
-
-
 
 
 class Constant(NamedTuple):

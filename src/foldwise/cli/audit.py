@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.auditing.audit import audit
-from foldwise.auditing.given import Column
-from foldwise.auditing.models import Named
+from foldwise.auditing.models import Column, Named
 from foldwise.auditing.results import Audit
 from foldwise.auditing.summary import summarise
 from foldwise.cli.arguments import DEFAULT_MODEL
@@ -20,8 +19,9 @@ from foldwise.cli.interrupts import WRITING
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import on_command_line, option, quote
 from foldwise.files import write_atomically
+from foldwise.tables.cells import Format
 from foldwise.tables.names import find, find_all
-from foldwise.tables.reading import Format, read_table
+from foldwise.tables.reading import read_table
 
 _PASSED_ON = (
     *("task", "loss", "k", "level", "prepare", "max_rows", "quick", "certify", "max_fits"),

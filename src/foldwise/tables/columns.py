@@ -5,18 +5,15 @@ from collections.abc import Collection
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
+
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from foldwise.display.wording import quote
-from foldwise.tables.cells import TEXT, dates
-from collections.abc import Sequence
-from pathlib import Path
+
 from foldwise.cv.rows import as_column
 from foldwise.display.wording import count, quote
 from foldwise.metrics.losses import Task
-from foldwise.tables.names import find, find_all
-from foldwise.tables.reading import Format, read_table
+from foldwise.tables.cells import TEXT, dates
 
 MIN_ROWS = 10
 MOST_NUMBERED_CLASSES = 10
@@ -133,10 +130,6 @@ def _reason(column: pd.Series) -> Reason | None:
         return Reason.IDENTIFIER
     counts_rows = whole and unique and column.min() in (0, 1) and np.ptp(column) == distinct - 1
     return Reason.IDENTIFIER if counts_rows else None
-
-
-
-
 
 
 def as_target(column: pd.Series, task: Task | None) -> tuple[np.ndarray, Task]:

@@ -1,34 +1,28 @@
 """From a CSV, TSV, Parquet or Excel file to a typed table: its separator, header and footer."""
 
+import csv
 import io
+import re
 import zipfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import time, timedelta
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+
 import pandas as pd
 import pyarrow.parquet as pq
 from pandas.io.common import get_handle
-from foldwise.display.wording import listing, quote
-from foldwise.tables.cells import TEXT, Format, dates, interpret, without
-from foldwise.tables.names import find, find_all, folded, tidy, unique_names
-import csv
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+
 from foldwise.display.wording import count, listing, quote
-from foldwise.tables.cells import GAP_WORDS, TEXT, Format
-from foldwise.tables.names import folded, tidy
+from foldwise.tables.cells import GAP_WORDS, TEXT, Format, dates, interpret, without
+from foldwise.tables.names import find, find_all, folded, tidy, unique_names
 
 # The largest table that is read. Past a limit, reading stops at once.
 MAX_BYTES = 2**30
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000
-
-
-
-
 
 
 PARQUET = {".parquet", ".pq"}
@@ -86,12 +80,12 @@ def _check_bytes(size: int) -> None:
 
 
 def _check_shape(rows: int, columns: int) -> None:
-    for count, limit, unit in (
+    for size, limit, unit in (
         (columns, MAX_COLUMNS, "columns"),
         (rows, MAX_ROWS, "rows"),
         (rows * columns, MAX_CELLS, "cells"),
     ):
-        if count > limit:
+        if size > limit:
             raise ValueError(f"the table is over the limit of {limit:,} {unit}: use a part of it")
 
 
@@ -159,9 +153,9 @@ def _as_text(cell: object) -> str:
     return text + "0" if isinstance(cell, float) and text[-4:-3] == "." else text
 
 
-
-
-def _split(text: Iterator[str], n_lines: int, target: str, form: Format) -> tuple[pd.DataFrame, str]:
+def _split(
+    text: Iterator[str], n_lines: int, target: str, form: Format
+) -> tuple[pd.DataFrame, str]:
     """The cells of a text file by line, with NA beyond the end of a row, and its separator."""
     head = list(islice(text, HEAD + (form.header_row or 0)))
     if "\0" in "".join(head):
@@ -224,8 +218,6 @@ def _tabulate(grid: pd.DataFrame, target: str, form: Format) -> tuple[pd.DataFra
             f"{short[0]}. The last columns were read as gaps there."
         )
     return cells, notes + skipped
-
-
 
 
 def _separator(head: list[str], target: str) -> str:
