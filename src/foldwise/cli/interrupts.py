@@ -12,6 +12,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from foldwise.cv.workers import new_workers, pool_options
+
 EXIT_CODE = 130
 WRITING = threading.Lock()
 """Held while a file is written, so that no part of one is left behind."""
@@ -29,7 +31,8 @@ def immediate() -> Iterator[None]:
     previous = signal.set_wakeup_fd(sender.fileno())
     signal.signal(signal.SIGINT, _leave_to_the_watcher)
     try:
-        yield
+        with new_workers():  # They also end if this process is killed.
+            yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.set_wakeup_fd(previous)
@@ -40,12 +43,13 @@ def start_workers(n_jobs: int | None) -> None:
     """Start joblib's workers while Ctrl-C is ignored. They inherit that, and are ended here."""
     if n_jobs in (None, 0, 1) or signal.getsignal(signal.SIGINT) is not _leave_to_the_watcher:
         return
-    from joblib import Parallel, delayed
+    from joblib.parallel import Parallel, delayed, get_active_backend
 
     # joblib's tracker clears up after killed workers, and would warn that it had to.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    started = Parallel(n_jobs, return_as="generator")([delayed(int)()])
+    options = pool_options(get_active_backend()[0])
+    started = Parallel(n_jobs, return_as="generator", **options)([delayed(int)()])
     signal.signal(signal.SIGINT, _leave_to_the_watcher)
     list(started)
 

@@ -2,27 +2,29 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
+import joblib
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 from sklearn.base import clone, is_regressor
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
-from foldwise.cv.cache import Cache
+from foldwise.cv.cache import Arrays, Cache
 from foldwise.cv.estimators import SplitsOfRows, group_splitters
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import Splits
+from foldwise.cv.workers import new_workers, pool_options
 from foldwise.metrics.losses import Response
 
 T = TypeVar("T")
@@ -37,6 +39,7 @@ PATIENCE = 2.0
 """The seconds before a bar or a message shows, so that quick work prints nothing."""
 _BAR = "fitting: {n}/{total} |{bar:12}| {elapsed} so far, {remaining} left"
 _SILENT = ContextVar("silent", default=False)
+_GLOBAL_GENERATOR = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -53,23 +56,17 @@ class Executor:
         problem: Problem,
         splits: Splits,
         fits: Sequence[int] | None = None,
+        keep: Callable[[int, T], None] | None = None,
     ) -> list[T]:
-        """The results for some fits, by default all. Each is cached as soon as it arrives."""
+        """The results for some fits, by default all. `keep` gets each as soon as it arrives."""
         fits = range(len(splits)) if fits is None else fits
         results: dict[int, T] = {}
-        keys = {}
-        if self.cache is not None:
-            keys = self.cache.keys(task, problem, {i: _split(splits, i) for i in fits})
-            for i in fits:
-                if keys[i] in self.cache:
-                    results[i] = self.cache.get(keys[i], partial(task, problem, _split(splits, i)))
-            self.skip(len(results))
 
         def run_the_rest() -> list[T]:
             rest = [i for i in fits if i not in results]
             for i, result in self._as_they_end(task, problem, splits, rest):
-                if self.cache is not None:
-                    self.cache.put(keys[i], result)
+                if keep is not None:
+                    keep(i, result)
                 results[i] = result
                 if self.bar is not None:
                     self.bar.update()
@@ -92,12 +89,16 @@ class Executor:
         def calls(numbers: list[int]) -> Iterator[Any]:
             return (delayed(_numbered)(i, task, problem, _split(splits, i)) for i in numbers)
 
-        if get_active_backend()[0].supports_return_generator:
-            yield from Parallel(self.n_jobs, return_as="generator_unordered")(calls(fits))
+        backend = get_active_backend()[0]
+        if backend.supports_return_generator:
+            options = pool_options(backend)
+            yield from Parallel(self.n_jobs, return_as="generator_unordered", **options)(
+                calls(fits)
+            )
             return
         # joblib's "multiprocessing" returns all results at once, so it gets one round at a time.
         with Parallel(self.n_jobs) as parallel:
-            size = effective_n_jobs(self.n_jobs)
+            size = joblib.effective_n_jobs(self.n_jobs)
             for start in range(0, len(fits), size):
                 yield from parallel(calls(fits[start : start + size]))
 
@@ -164,11 +165,15 @@ def executing(
         delay = 0 if progress else PATIENCE
         bar = tqdm(total=fits, bar_format=_BAR + advice, delay=delay, leave=False)
     try:
-        yield Executor(n_jobs, folder, bar)
+        # Workers that hold older code would store its fits as those of the present code.
+        with nullcontext() if folder is None else new_workers():
+            yield Executor(n_jobs, folder, bar)
     finally:
         _SILENT.reset(token)
         if bar is not None:
             bar.close()
+    if folder is not None and folder.reused and progress is not False:
+        print(f"Reused {folder.reused:,} of {fits:,} fits from {cache}.", file=sys.stderr)
 
 
 def is_watched() -> bool:
@@ -198,19 +203,63 @@ def fit_afresh(
     problem: Problem, splits: Splits, responses: Sequence[Response], executor: Executor
 ) -> Fits:
     """Make each fit, and call each of several methods on its scored rows."""
-    by_fit = executor.run(partial(_fit_and_respond, responses), problem, splits)
+    if executor.cache is None:
+        by_fit = executor.run(partial(_fit_and_respond, responses), problem, splits)
+    else:
+        by_fit = _resume(problem, splits, responses, executor, executor.cache)
     outputs = map(np.concatenate, zip(*by_fit, strict=True))
     return Fits(problem, splits, dict(zip(responses, outputs, strict=True)))
 
 
-def _fit_and_respond(
-    responses: Sequence[Response], problem: Problem, split: Split
-) -> list[np.ndarray]:
+def _resume(
+    problem: Problem,
+    splits: Splits,
+    responses: Sequence[Response],
+    executor: Executor,
+    cache: Cache,
+) -> list[Arrays]:
+    """Make the probe where the other fits would run, and then those that the cache lacks."""
+    probed = int(splits.dropped.sizes.argmin())  # It trains on the most rows.
+
+    def probe(executor: Executor) -> Arrays:
+        return executor.run(partial(_probe, responses), problem, splits, [probed])[0]
+
+    outputs = probe(executor)
+    asked = _split(splits, probed), list(responses)
+    shelf = cache.shelf(problem, asked, outputs, partial(probe, replace(executor, bar=None)))
+    by_fit = {probed: outputs[: len(responses)]}
+    others = [i for i in range(len(splits)) if i != probed]
+    entries = {i: shelf / joblib.hash(_split(splits, i)) for i in others} if shelf else {}
+    for i, entry in entries.items():
+        if (stored := cache.read(entry)) is not None:
+            by_fit[i] = stored
+            cache.reused += 1
+            executor.skip(1)
+
+    def keep(i: int, outputs: Arrays) -> None:
+        by_fit[i] = outputs
+        if i in entries:
+            cache.write(entries[i], outputs)
+
+    if missing := [i for i in others if i not in by_fit]:
+        executor.run(partial(_fit_and_respond, responses), problem, splits, missing, keep)
+    return [by_fit[i] for i in range(len(splits))]
+
+
+def _fit_and_respond(responses: Sequence[Response], problem: Problem, split: Split) -> Arrays:
     train, scored = split
     model = fit(problem, train)
-    return [
-        respond(problem.with_response(response), model, scored, train) for response in responses
-    ]
+    return [respond(problem.with_response(name), model, scored, train) for name in responses]
+
+
+def _probe(responses: Sequence[Response], problem: Problem, split: Split) -> Arrays:
+    """A fit's outputs, and then those for all rows: a change may show in only one of them."""
+    train, scored = split
+    model, problems = fit(problem, train), [problem.with_response(name) for name in responses]
+    outputs = [respond(each, model, scored, train) for each in problems]
+    with suppress(ValueError):  # It need not be able to predict rows that it is not scored on.
+        outputs += [respond(each, model, np.arange(len(problem.y)), train) for each in problems]
+    return outputs
 
 
 def fit(problem: Problem, rows: np.ndarray) -> Any:
@@ -255,7 +304,10 @@ def respond(
         row = rows[np.nonzero(np.isinf(output))[0][0]]
         raise FitError(f"{type(model).__name__}.{response} gave infinity for row {row}")
     if response == "predict" or problem.classes is None:
-        return output.reshape(len(rows))
+        # Labels that come as Python objects get NumPy's own type, as those of y have.
+        return np.asarray(output.tolist() if output.dtype.hasobject else output).reshape(len(rows))
+    if response == "predict_proba" and len(getattr(model, "classes_", ())) == 1:
+        output = np.ones((len(rows), 1), output.dtype)  # LightGBM would give two columns.
     if len(getattr(model, "classes_", problem.classes)) == len(problem.classes):
         return output
     if response == "decision_function":
@@ -279,12 +331,13 @@ def global_generator(seed: int | None) -> Iterator[None]:
     if seed is None:
         yield
         return
-    state = np.random.get_state()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        np.random.set_state(state)  # noqa: NPY002
+    with _GLOBAL_GENERATOR:  # Threads share the generator, so their fits take turns.
+        state = np.random.get_state()  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            np.random.set_state(state)  # noqa: NPY002
 
 
 def _failure(problem: Problem, action: str, error: Exception) -> FitError:
