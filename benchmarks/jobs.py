@@ -22,8 +22,6 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
-from foldwise.cv.folds import plan_for
-from foldwise.cv.problem import Options, make_problem
 
 REFITS = 100
 """The rival of leave-one-out runs on so many random rows, and its time is scaled up."""
@@ -68,7 +66,7 @@ def interval(title: str, estimator: Any) -> Job:
     """On a large table an engine may give way to refitting, and that is then what is timed."""
 
     def rival(X: Any, y: np.ndarray, result: Any) -> float:
-        splits = without(len(y), _ten_folds(X, y))
+        splits = without(len(y), _ten_folds(y))
         scores, seconds = timed(partial(cross_val_score, estimator, X, y, cv=splits))
         error = 1 - np.average(scores, weights=[len(test) for _, test in splits])
         gap(np.array(result.estimate), np.array(error), 1e-9)
@@ -83,7 +81,7 @@ def comparison(estimator: Any, parameter: str, values: list[Any]) -> Job:
 
     def rival(X: Any, y: np.ndarray, result: Any) -> float:
         require_fast(result.selected.method)
-        splits = without(len(y), _ten_folds(X, y))
+        splits = without(len(y), _ten_folds(y))
         found, seconds = timed(partial(search.set_params(cv=splits).fit, X, y))
         scores = [found.cv_results_[f"split{i}_test_score"] for i in range(len(splits))]
         errors = 1 - np.average(scores, axis=0, weights=[len(test) for _, test in splits])
@@ -96,7 +94,7 @@ def comparison(estimator: Any, parameter: str, values: list[Any]) -> Job:
 
 def against_cvmatrix(X: np.ndarray, y: np.ndarray, result: Any) -> float:
     require_fast(result.method)
-    folds, penalty = _ten_folds(X, y), np.eye(X.shape[1])
+    folds, penalty = _ten_folds(y), np.eye(X.shape[1])
 
     def rival() -> np.ndarray:
         matrices = CVMatrix(center_X=True, center_Y=True, scale_X=False, scale_Y=False)
@@ -113,9 +111,9 @@ def against_cvmatrix(X: np.ndarray, y: np.ndarray, result: Any) -> float:
     return seconds
 
 
-def _ten_folds(X: Any, y: np.ndarray) -> list[np.ndarray]:
-    scored = plan_for(make_problem(Ridge(), X, y, Options(independent=True)), 10, None, SEED).scored
-    return [scored[i] for i in range(len(scored))]
+def _ten_folds(y: np.ndarray) -> list[np.ndarray]:
+    splits = fw.make_plan(y, max_fits=15, random_state=SEED).split()
+    return [test for _, test in splits][:10]
 
 
 LEARNERS = {"ridge": RidgeClassifier(), "k-NN": KNeighborsClassifier(), "SVM": SVC()}

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.folds import plan_for
+from foldwise.cv.folds import splits_for
 from foldwise.cv.problem import Options, make_problem
 
 RNG = np.random.default_rng(0)
@@ -29,7 +29,8 @@ class Bootstrap:
 )
 @pytest.mark.parametrize("cv", [ShuffleSplit(3), TimeSeriesSplit(3), Bootstrap()])
 def test_shuffled_training_rows_are_served_and_repeated_ones_refitted(estimator, engine, cv):
-    splits = plan_for(make_problem(estimator, X, y, Options(independent=True)), cv, None, 0)
+    options = Options(cv=cv)
+    splits = splits_for(make_problem(estimator, X, y, options), options)
     assert agrees(estimator, X, y, splits) == ("refit" if isinstance(cv, Bootstrap) else engine)
 
 
