@@ -1,12 +1,16 @@
 """What must be known of a user's estimator before it is fitted."""
 
-from collections.abc import Iterator
-from numbers import Integral
+import copy
+import inspect
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn import get_config, model_selection
-from sklearn.base import ClassifierMixin, is_classifier
+from sklearn.base import ClassifierMixin, clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -15,6 +19,7 @@ from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_obje
 from sklearn.utils.validation import check_is_fitted
 
 from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.seeds import stream
 
 FROZEN = (
     "A FrozenEstimator is not refitted. If it was trained on these rows, it is tested on its own "
@@ -57,6 +62,10 @@ def check_estimator(estimator: Any) -> None:
 
 def offers(estimator: Any, method: str) -> bool:
     """Whether the fitted estimator will have this method."""
+    if isinstance(estimator, Pipeline) and hasattr(estimator[-1], "refit"):
+        return offers(estimator[-1], method)
+    if choices := list(_searched(estimator)):
+        return all(offers(choice, method) for choice in choices)
     if hasattr(estimator, method):
         return True
     # A stack hides its methods until it is fitted, if its final estimator is the default one.
@@ -66,6 +75,26 @@ def offers(estimator: Any, method: str) -> bool:
     )
 
 
+def _searched(search: Any) -> Iterator[Any]:
+    """What a search may end as, for each choice that could change the methods: any but a number."""
+    grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", [])
+    for grid in [grids] if isinstance(grids, Mapping) else grids:
+        lists = {
+            name: each for name, each in grid.items() if isinstance(each, list | tuple) and each
+        }
+        first = {name: each[0] for name, each in lists.items()}
+        others = (
+            {n: value} for n, each in lists.items() for value in each[1:] if not _is_number(value)
+        )
+        for change in [{}, *others]:
+            with suppress(ValueError, AttributeError):  # The fit will name a bad parameter.
+                yield clone(search.estimator).set_params(**clone(first | change, safe=False))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
 def classifies(estimator: Any) -> bool:
     """Like `is_classifier`, which overlooks a ClassifierMixin listed after BaseEstimator."""
     if is_classifier(estimator) or isinstance(estimator, ClassifierMixin):
@@ -73,7 +102,7 @@ def classifies(estimator: Any) -> bool:
     if isinstance(estimator, Pipeline):
         return classifies(estimator[-1])
     is_search = hasattr(estimator, "refit") and hasattr(estimator, "estimator")
-    return is_search and classifies(estimator.estimator)
+    return is_search and classifies(next(_searched(estimator), estimator.estimator))
 
 
 def is_pairwise(estimator: Any) -> bool:
@@ -164,8 +193,10 @@ class SplitsOfRows:
 
 def routed(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
     """The arguments that `fit` gets. With metadata routing on, its requests decide."""
+    if not get_config()["enable_metadata_routing"]:
+        return params
     routing = get_routing_for_object(estimator)
-    if not get_config()["enable_metadata_routing"] or not isinstance(routing, MetadataRequest):
+    if not isinstance(routing, MetadataRequest):
         return params  # A pipeline or a search routes them itself.
     requests = routing.fit.requests
     aliases = {alias: name for name, alias in requests.items() if isinstance(alias, str)}
@@ -174,3 +205,71 @@ def routed(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
         for name, value in params.items()
         if name in aliases or requests.get(name) in (True, None)
     }
+
+
+def pinned(estimator: Any, seed: int) -> Any:
+    """Clone the estimator, with a seed for every unset random state, an inner splitter's too.
+
+    Members of an ensemble each get a seed of their own: with one seed, they would be one model.
+    """
+    model = clone(estimator)
+    params = model.get_params()
+    seeds: dict[str, Any] = {}
+    seeded: list[tuple[str, Any]] = []
+    for name in sorted(params, key=lambda name: name.count("__")):
+        value, (path, _, own) = params[name], name.rpartition("__")
+        if own == "random_state" and value is None and not is_copied(model, params, path):
+            owner = params[path] if path else model
+            kind = "predictor" if hasattr(owner, "predict") else type(owner)
+            has_twin = any(kind == k and p and not name.startswith(f"{p}__") for p, k in seeded)
+            seeds[name] = int(stream(seed, name).integers(2**31)) if has_twin else seed
+            seeded.append((path, kind))
+        elif hasattr(value, "split") and getattr(value, "random_state", seed) is None:
+            seeds[name] = copy.copy(value)
+            seeds[name].random_state = seed
+        elif own == "score_func":
+            seeds[name] = _with_seed(value, seed)
+        elif own in ("param_grid", "param_distributions"):
+            seeds[name] = _with_pinned_choices(value, seed)
+    return model.set_params(**seeds)
+
+
+def is_copied(model: Any, params: dict[str, Any], path: str) -> bool:
+    """Whether the part at this path may be copied many times by an ensemble of the user's own.
+
+    Such a part stays unseeded, and draws from NumPy's global generator, as it would outside.
+    """
+    steps = path.split("__") if path else []
+    for depth in range(len(steps)):
+        owner = params["__".join(steps[:depth])] if depth else model
+        if not type(owner).__module__.startswith(("sklearn.", "imblearn.")):
+            own = owner.get_params(deep=False)
+            if any(type(v) is int and v > 1 and k != "random_state" for k, v in own.items()):
+                return True
+    return False
+
+
+def _with_seed(score_func: Any, seed: int) -> Any:
+    """A feature selector's score, such as `mutual_info_classif`, with its unset seed filled in."""
+    if not (inspect.isfunction(score_func) or isinstance(score_func, partial)):
+        return score_func
+    random_state = inspect.signature(score_func).parameters.get("random_state")
+    if random_state is None or random_state.default is not None:
+        return score_func
+    return partial(score_func, random_state=seed)
+
+
+def _with_pinned_choices(grid: Any, seed: int) -> Any:
+    """A search's grid, with every estimator among its choices seeded."""
+    if isinstance(grid, Mapping):
+        return {
+            name: [_with_seed(choice, seed) for choice in choices]
+            if name.endswith("score_func")
+            else _with_pinned_choices(choices, seed)
+            for name, choices in grid.items()
+        }
+    if isinstance(grid, list | tuple):
+        return type(grid)(_with_pinned_choices(choice, seed) for choice in grid)
+    return (
+        pinned(grid, seed) if hasattr(grid, "get_params") and not isinstance(grid, type) else grid
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import model_selection
-from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold
+from sklearn.model_selection import BaseCrossValidator
 
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import group_numbers
@@ -38,15 +38,13 @@ def partition(
 
 
 def shuffled_folds(
-    problem: Problem, k: int, stratify: bool, rng: np.random.Generator
+    problem: Problem, k: int, stratify: bool | None, rng: np.random.Generator
 ) -> np.ndarray:
-    """Each row's fold."""
-    if not isinstance(stratify, bool | np.bool_):
-        raise TypeError("stratify must be True or False: the strata are the classes of y")
+    """Each row's fold. Unless `stratify` is False, each fold gets an even share of each class."""
+    if stratify and problem.classes is None:
+        raise ValueError("stratify needs a classifier: the strata are the classes of y")
     folds = partition(len(problem.y), k, rng, problem.groups)
-    if stratify:
-        if problem.classes is None:
-            raise ValueError("stratify needs a classifier: the strata are the classes of y")
+    if problem.classes is not None and stratify in (None, True):
         folds = _stratified(np.searchsorted(problem.classes, problem.y), k, rng, problem.groups)
     fold = np.empty(len(problem.y), dtype=np.intp)
     for number, rows in enumerate(folds):
@@ -60,19 +58,22 @@ def _stratified(
     if groups is None:
         order = np.lexsort([rng.permutation(len(labels)), labels])
         return [order[fold::k] for fold in range(k)]
-    # The splitter's own shuffle, done here: in scikit-learn 1.7 it undoes the stratification.
-    order = np.random.RandomState(rng.integers(2**31)).permutation(groups.max() + 1)
-    splits = StratifiedGroupKFold(k).split(labels, labels, np.argsort(order)[groups])
-    folds = [test for _, test in splits]
-    if not all(map(len, folds)):
-        raise ValueError(f"the groups are too few to fill {k} stratified folds: lower k")
-    return folds
+    # Each group goes to the fold that so far has least of its classes, and then fewest rows.
+    counts = np.zeros((groups.max() + 1, labels.max() + 1))
+    np.add.at(counts, (groups, labels), 1)
+    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    shares = np.column_stack([shares, counts.sum(axis=1) / len(labels)])
+    load, home = np.zeros((k, shares.shape[1])), np.empty(len(shares), dtype=np.intp)
+    for group in rng.permutation(len(shares)):
+        home[group] = (load @ shares[group]).argmin()
+        load[home[group]] += shares[group]
+    return members(home[groups])
 
 
 def splits_for(problem: Problem, options: Options) -> Splits:
     """Read `cv` as ``"loo"``, a scikit-learn splitter or a list of splits."""
     n, numbers = len(problem.y), problem.groups
-    cv, groups, seed = options.cv, options.groups, options.random_state
+    cv, groups, seed = options.cv, problem.group_labels, options.random_state
     if isinstance(cv, str):
         if cv != "loo":
             raise ValueError(f"{_FORMS_OF_CV}, not {cv!r}")

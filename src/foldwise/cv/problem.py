@@ -1,37 +1,28 @@
-"""The one way in: from a caller's arguments to a `Problem`."""
+"""A caller's `Options`, and the `Problem` that `make_problem` makes of them."""
 
 import math
-import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import get_config
-from sklearn.model_selection import TimeSeriesSplit
 
 from foldwise.cv import estimators
 from foldwise.cv.rows import (
     Features,
-    as_column,
     as_features,
-    as_times,
-    as_weights,
     check_level,
     group_numbers,
-    is_among,
     take,
 )
-from foldwise.cv.seeding import pinned
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.diagnostics.rows import check_rows
-from foldwise.display.wording import option, quote
-from foldwise.metrics import losses
+from foldwise.diagnostics.suspects import Suspect
+from foldwise.display.wording import option
 from foldwise.metrics.losses import Loss, Response, Task
 from foldwise.metrics.score import Score
-from foldwise.metrics.scoring import is_several, requested_metadata, scores_for, without_root
+from foldwise.metrics.scoring import is_several, scores_for
 from foldwise.seeds import as_seed
 
 
@@ -41,18 +32,20 @@ class Options:
 
     `risk_interval` describes most. `task` and `classes` stand in for an estimator where there is
     none. Messages call a row by its entry in `row_names`. With `independent`, the rows are known
-    to be independent draws, and nothing looks for signs that they are not.
+    to be independent draws, and nothing looks for signs that they are not. `takes_time` is
+    whether the caller's function has that argument, so that a message can offer it.
     """
 
     scoring: Any = None
     loss: Any = None
     threshold: Any = None
     level: float = 0.95
+    pos_label: Any = None
     cv: Any = None
     k: int = 10
     max_fits: int | None = None
     repeats: int = 1
-    stratify: bool = False
+    stratify: bool | None = None
     groups: Any = None
     time: Any = None
     gap: Any = None
@@ -66,10 +59,15 @@ class Options:
     task: Task | None = None
     classes: Any = None
     row_names: Any = None
+    takes_time: bool = True
 
     def __post_init__(self) -> None:
         check_level(self.level)
         as_seed(self.random_state)
+        if not isinstance(self.independent, bool | np.bool_):
+            raise TypeError(f"independent must be True or False, not {self.independent!r}")
+        if not isinstance(self.stratify, bool | np.bool_ | None):
+            raise TypeError("stratify must be True or False: the strata are the classes of y")
         if self.params is not None and not isinstance(self.params, Mapping):
             kind = type(self.params).__name__
             raise TypeError(f"params must be a dict of arguments for fit, not {kind}")
@@ -78,11 +76,24 @@ class Options:
         if self.gap is not None and self.time is None:
             raise ValueError(f"{option('gap')} is a span of time, and needs {option('time')}")
 
+    def scores(
+        self,
+        y: np.ndarray,
+        classes: np.ndarray | None,
+        offers: Callable[[str], bool],
+        named: Any = None,
+    ) -> dict[str, Score]:
+        """The scores asked for. `named` is the class that is positive unless these name another."""
+        return scores_for(
+            self.scoring, self.loss, y, classes, offers, self.threshold, self.pos_label, named
+        )
+
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":
         """The options among a function's arguments, as `locals` gives them."""
         names = {each.name for each in fields(cls)}
-        return cls(**{name: value for name, value in arguments.items() if name in names})
+        given = {name: value for name, value in arguments.items() if name in names}
+        return cls(**given, takes_time="time" in given)
 
 
 @dataclass(frozen=True)
@@ -97,6 +108,16 @@ class Problem:
         Sorted; None for regression.
     groups, time, weights, row_names : ndarray or None
         Each row's group as a number from 0, its time, its weight in the score, and its name.
+    positive
+        The class that the caller named as the positive one, if any.
+    group_labels : ndarray or None
+        The groups as the caller gave them. Unlike `groups`, they do not tie copies together.
+    originals : ndarray or None
+        If some rows are copies: for each row, the first that it is a copy of, or else itself.
+    suspects : tuple of Suspect
+        Ways in which the rows may be related, until an estimator has been tried on them.
+    index, table
+        The index of the caller's pandas inputs, and X with all its columns if it is a frame.
     params : dict
         The arguments of `fit`.
     inner_groups : ndarray or None
@@ -122,54 +143,18 @@ class Problem:
     time: np.ndarray | None = None
     weights: np.ndarray | None = None
     row_names: Any = None
+    positive: Any = None
+    group_labels: np.ndarray | None = None
+    originals: np.ndarray | None = None
+    suspects: tuple[Suspect, ...] = ()
+    index: pd.Index | None = None
+    table: Features = None
     about_rows: tuple[Diagnostic, ...] = ()
     about_model: tuple[Diagnostic, ...] = ()
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return [*self.about_model, *self.about_rows]
-
-    def with_estimator(self, estimator: Any, options: Options, X: Features = None) -> "Problem":
-        """A seeded copy of an estimator on these rows. `X` is them in the form that it takes."""
-        estimators.check_estimator(estimator)
-        X, y, name = self.X if X is None else X, self.y, type(estimator).__name__
-        classes = np.unique(y) if estimators.classifies(estimator) else None
-        if classes is None and y.dtype.kind not in "biuf":
-            raise ValueError(
-                f"{name} is no classifier, so y must be numeric; its first value is {quote(y[0])}"
-            )
-        loss = losses.resolve(without_root(options.loss), y, classes)
-        if not estimators.offers(estimator, loss.response):
-            raise ValueError(
-                f"loss {loss.name!r} needs {loss.response}, which this {name} does not have"
-            )
-        pairwise = estimators.is_pairwise(estimator)
-        if pairwise and X.shape != (len(y), len(y)):
-            raise ValueError(
-                f"a precomputed kernel or distance matrix must be square, not {X.shape}"
-            )
-        inner_groups = None
-        if options.groups is not None and (splitters := estimators.group_splitters(estimator)):
-            estimators.check_rows_reach(estimator, splitters)
-            inner_groups = as_column(options.groups, "groups", len(y))
-        clone = pinned(estimator, int(options.random_state))
-        parts = clone.get_params()
-        about_model = tuple(estimators.cautions(parts, has_groups=options.groups is not None))
-        if any(each.code == "frozen" for each in about_model):
-            warnings.warn(estimators.FROZEN, stacklevel=4)
-        is_unseeded = any(v is None and k.endswith("__random_state") for k, v in parts.items())
-        return replace(
-            self,
-            estimator=clone,
-            X=X,
-            classes=classes,
-            loss=loss,
-            params=_fit_params(clone, options),
-            inner_groups=inner_groups,
-            pairwise=pairwise,
-            global_seed=int(options.random_state) if is_unseeded else None,
-            about_model=about_model,
-        )
 
     def on_rows(self, rows: np.ndarray) -> "Problem":
         def cut(column: Any) -> Any:
@@ -185,6 +170,11 @@ class Problem:
             time=cut(self.time),
             weights=cut(self.weights),
             row_names=cut(self.row_names),
+            group_labels=cut(self.group_labels),
+            originals=None,
+            index=None,
+            table=None,
+            suspects=tuple(replace(each, labels=each.labels[rows]) for each in self.suspects),
         )
 
     def features(self, rows: np.ndarray, train: np.ndarray | None) -> Features:
@@ -203,9 +193,7 @@ class Problem:
     def scores(self, options: Options) -> dict[str, Score]:
         """The scores that a user's `scoring` or `loss` names."""
         offers = partial(estimators.offers, self.estimator)
-        return scores_for(
-            options.scoring, options.loss, self.y, self.classes, offers, options.threshold
-        )
+        return options.scores(self.y, self.classes, offers, self.positive)
 
     def one_score(self, options: Options) -> Score:
         if is_several(options.scoring):
@@ -220,75 +208,3 @@ class Problem:
         """As in scikit-learn, a parameter is cut if it has one entry per row."""
         shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
         return take(as_features(value), rows) if shape[:1] == (len(self.y),) else value
-
-
-def make_problem(
-    estimator: Any, X: Any, y: Any, options: Options, traces: np.ndarray | None = None
-) -> Problem:
-    """Check a caller's arguments, and decide what the rows are.
-
-    For predictions made elsewhere, `options.task` stands in for the estimator. Without X, `traces`
-    are numbers that follow from each row's features, such as the outputs of a fixed model.
-    """
-    has_estimator = estimator is not None or options.task is None
-    if has_estimator or X is not None:
-        X = as_features(X)
-    y = as_column(y, "y", None if X is None else X.shape[0])
-    if len(y) < 2:
-        raise ValueError(f"a score on new rows needs at least 2 rows, not {len(y)}")
-    classes = _given_classes(y, options)
-    problem = Problem(
-        None,
-        X,
-        y,
-        classes,
-        losses.NAMED["squared" if classes is None else "zero_one"],
-        groups=group_numbers(options.groups, len(y)),
-        time=None if options.time is None else as_times(options.time, len(y)),
-        weights=as_weights(options.sample_weight, len(y)),
-        row_names=options.row_names,
-    )
-    if has_estimator:
-        problem = problem.with_estimator(estimator, options)
-    if options.independent:
-        return problem
-    about_rows = check_rows(
-        X,
-        y,
-        has_classes=problem.classes is not None,
-        groups=problem.groups,
-        # A splitter of the user's own is taken to heed the order of the rows.
-        keeps_order=not estimators.is_for_independent_rows(options.cv),
-        times=np.arange(len(y)) if isinstance(options.cv, TimeSeriesSplit) else problem.time,
-        row_names=options.row_names,
-        traces=traces,
-    )
-    return replace(problem, about_rows=tuple(about_rows))
-
-
-def _given_classes(y: np.ndarray, options: Options) -> np.ndarray | None:
-    """The sorted classes, where no estimator tells the task."""
-    if options.task != "classification":
-        return None
-    if options.classes is None:
-        return np.unique(y)
-    given = as_column(options.classes, "classes")
-    classes = np.unique(given)
-    if len(classes) < len(given):
-        raise ValueError("classes holds a class twice")
-    if (unknown := ~is_among(y, classes)).any():
-        raise ValueError(f"y is {quote(y[unknown][0])} in row {unknown.argmax()}: not in classes")
-    return classes
-
-
-def _fit_params(estimator: Any, options: Options) -> dict[str, Any]:
-    """The user's `params`, which go to `fit` alone."""
-    given = dict(options.params or {})
-    if "groups" in given and options.groups is None and get_config()["enable_metadata_routing"]:
-        raise ValueError("params go to fit alone: to keep groups in one fold, pass them as groups")
-    if wanted := requested_metadata(options.scoring) & given.keys():
-        raise ValueError(
-            f"the scorer requests {min(wanted)!r}, but params go to fit alone: pass the "
-            "score's weights as sample_weight"
-        )
-    return estimators.routed(estimator, given) if given else {}

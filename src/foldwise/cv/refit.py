@@ -303,6 +303,11 @@ def respond(
     if output.dtype.kind == "f" and response != "decision_function" and np.isinf(output).any():
         row = rows[np.nonzero(np.isinf(output))[0][0]]
         raise FitError(f"{type(model).__name__}.{response} gave infinity for row {row}")
+    if response == "predict_proba" and not -1e-6 <= output.min() <= output.max() <= 1 + 1e-6:
+        raise FitError(
+            f"{type(model).__name__}.predict_proba gave values from {output.min():.3g} to "
+            f"{output.max():.3g}, which are no probabilities: choose an objective that gives them"
+        )
     if response == "predict" or problem.classes is None:
         # Labels that come as Python objects get NumPy's own type, as those of y have.
         return np.asarray(output.tolist() if output.dtype.hasobject else output).reshape(len(rows))

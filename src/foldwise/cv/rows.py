@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from foldwise.display.wording import listing, option, quote
+
 Features = Any
 """A NumPy array, a CSR matrix, or a DataFrame of pandas or polars, with one row per example."""
 
@@ -35,6 +37,34 @@ def is_polars(X: Any) -> bool:
     return type(X).__name__ == "DataFrame" and type(X).__module__.startswith("polars.")
 
 
+def is_frame(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) or is_polars(X)
+
+
+def column_of(X: Features, name: str, argument: str) -> Any:
+    """The column that an argument names."""
+    if not is_frame(X):
+        raise TypeError(
+            f"{argument} must hold one value per row. It can name a column, {quote(name)}, only "
+            "where X is a DataFrame"
+        )
+    if (found := list(X.columns).count(name)) != 1:
+        raise ValueError(
+            f"{argument} names {quote(name)}, but X has {found or 'no'} such "
+            f"{'columns' if found else 'column'}: it has {listing(X.columns, 12)}"
+        )
+    return X[name]
+
+
+def as_labels(groups: Any, n_rows: int) -> np.ndarray:
+    """A user's groups. Tuples, or the rows of several columns, get a number each."""
+    if isinstance(groups, pd.DataFrame) and groups.shape[1] > 1:
+        groups = pd.MultiIndex.from_frame(groups)
+    if np.iterable(groups) and isinstance(next(iter(groups), None), tuple):
+        groups = pd.factorize(pd.Series(list(groups)))[0]
+    return as_column(groups, "groups", n_rows)
+
+
 def as_column(values: Any, name: str, n_rows: int | None = None) -> np.ndarray:
     """Return one value per row as a plain array; `name` is the argument's, for messages."""
     column = np.asarray(values)
@@ -55,22 +85,27 @@ def as_column(values: Any, name: str, n_rows: int | None = None) -> np.ndarray:
 
 def as_plain(objects: np.ndarray, name: str) -> np.ndarray:
     """Python objects as NumPy's own numbers or text, where it has such a type."""
-    if pd.api.types.infer_dtype(objects) in ("mixed", "mixed-integer"):
+    kind = pd.api.types.infer_dtype(objects)
+    if kind == "decimal":
+        return objects.astype(float)
+    if kind in ("mixed", "mixed-integer"):
         raise TypeError(f"{name} mixes values of different types, such as text and numbers")
     return np.asarray(objects.tolist())
 
 
-def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+def as_weights(sample_weight: Any, n_rows: int, row_names: Any = None) -> np.ndarray | None:
     """Check a user's weights."""
     if sample_weight is None:
         return None
     weights = as_column(sample_weight, "sample_weight", n_rows)
+    name = option("sample_weight").strip("`")
     if weights.dtype.kind not in "biuf":
-        raise TypeError(f"sample_weight must hold numbers, not {weights[0].item()!r}")
+        raise TypeError(f"{name} must hold numbers, not {quote(weights[0])}")
     if weights.min() < 0:
-        raise ValueError(f"sample_weight is negative in row {weights.argmin()}")
+        row = weights.argmin() if row_names is None else row_names[weights.argmin()]
+        raise ValueError(f"{name} is negative in row {row}")
     if weights.max() == 0:
-        raise ValueError("sample_weight is 0 in every row")
+        raise ValueError(f"{name} is 0 in every row")
     return weights.astype(float)
 
 
@@ -91,13 +126,15 @@ def group_numbers(groups: Any, n: int) -> np.ndarray | None:
     """Number a user's groups 0, 1, …"""
     if groups is None:
         return None
-    return np.unique(as_column(groups, "groups", n), return_inverse=True)[1]
+    return np.unique(as_labels(groups, n), return_inverse=True)[1]
 
 
 def as_times(time: Any, n: int) -> np.ndarray:
     """Numbers, or dates without a time zone."""
     times = as_column(time, "time", n)
-    if times.dtype.kind in "biufmM":
+    if times.dtype.kind in "biuf":  # In a narrow type, a time plus a gap could wrap round.
+        return times.astype(float if times.dtype.kind == "f" else np.int64)
+    if times.dtype.kind in "mM":
         return times
     if isinstance(times[0], pd.Period):
         return pd.PeriodIndex(times).asi8
@@ -121,28 +158,29 @@ def check_level(level: float) -> None:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
 
 
-def check_aligned(y: Any, others: Mapping[str, Any]) -> None:
-    """Rows are matched by position, so pandas objects must not be in different orders."""
-    if not isinstance(y, pd.Series | pd.DataFrame):
+def shared_index(inputs: Mapping[str, Any]) -> pd.Index | None:
+    """The index of the first pandas input. Rows are matched by position, so any two indexes that
+    hold the same labels must hold them in the same order."""
+    indexes: dict[str, pd.Index] = {}
+    for name, values in inputs.items():
+        index = values.index if isinstance(values, pd.Series | pd.DataFrame) else None
+        if index is not None:
+            for other, expected in indexes.items():
+                check_order(name, index, expected, other)
+            indexes[name] = index
+    return next(iter(indexes.values()), None)
+
+
+def check_order(name: str, index: pd.Index, expected: pd.Index, whose: str) -> None:
+    if len(index) != len(expected) or index.nlevels != expected.nlevels or index.equals(expected):
         return
-    for name, values in others.items():
-        if isinstance(values, pd.Series | pd.DataFrame):
-            _check_order(name, values.index, y.index)
-
-
-def _check_order(name: str, index: pd.Index, expected: pd.Index) -> None:
-    is_fresh = index.equals(pd.RangeIndex(len(index))) and not expected.isin(index).all()
-    if len(index) == len(expected) and not is_fresh and not index.equals(expected):
+    if index.isin(expected).all() and expected.isin(index).all():
         place = np.argmax(index.to_numpy(object) != expected.to_numpy(object))
-        if index.isin(expected).any():
-            raise misaligned(name, index, expected, place)
-
-
-def misaligned(name: str, index: pd.Index, expected: Any, place: Any) -> ValueError:
-    return ValueError(
-        f"{name} is misaligned: at position {place} its index has row {index[place]}, where row "
-        f"{expected[place]} is due. Reorder it, or if it is in the right order, pass a plain array"
-    )
+        raise ValueError(
+            f"{name} is misaligned: at position {place} its index has row {index[place]}, where "
+            f"{whose} has row {expected[place]}. Reorder it with .loc, or if it is in the right "
+            "order, pass a plain array"
+        )
 
 
 def is_among(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Folds that follow each other in time."""
 
-from numbers import Real
+import re
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -55,10 +56,14 @@ def _homes(period: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 def _as_gap(gap: Any, moments: np.ndarray) -> Any:
     """A number, or for dates a span of time. A number beside dates of whole days counts days."""
+    if isinstance(gap, str) and re.fullmatch(r"\s*[\d.]+\s*", gap):
+        gap = float(gap)
+    if isinstance(gap, np.timedelta64):  # NumPy counts it among the integers.
+        gap = pd.Timedelta(gap)
     if moments.dtype.kind not in "mM":
         if not isinstance(gap, Real) or not float(gap) >= 0:
             raise ValueError(f"gap must be a number from 0, in the unit of time, not {gap!r}")
-        return gap
+        return int(gap) if isinstance(gap, Integral) else gap
     if isinstance(gap, Real):
         in_days = moments.astype(f"{moments.dtype.kind}8[D]")
         unit = np.datetime_data(moments.dtype)[0]

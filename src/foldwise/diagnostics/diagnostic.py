@@ -16,15 +16,19 @@ class Diagnostic:
         The doubt in words, as in the result's `warnings`.
     rows : tuple of int
         The positions of the rows that it concerns, if it concerns single rows.
+    is_note : bool
+        Whether it only says what foldwise has done. A note is printed, but is no warning.
     """
 
     code: str
     sentence: str
     rows: tuple[int, ...] = field(default=(), repr=False)
+    is_note: bool = field(default=False, repr=False)
 
 
 def sentences(diagnostics: Iterable[Diagnostic]) -> list[str]:
-    return [each.sentence for each in diagnostics]
+    """The warnings."""
+    return [each.sentence for each in diagnostics if not each.is_note]
 
 
 def unsaid(further: Iterable[Diagnostic], said: Iterable[Diagnostic]) -> list[Diagnostic]:

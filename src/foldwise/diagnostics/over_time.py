@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+from foldwise.diagnostics.columns import as_frame
 from foldwise.diagnostics.diagnostic import Diagnostic
 
 STRETCHES = 40
@@ -108,12 +109,6 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> float:
 def _correlation_tail(first: np.ndarray, second: np.ndarray, worth: float = 1.0) -> float:
     """The chance that independent series are as positively correlated. An entry counts `worth`."""
     return float(special.ndtr(-_correlation(first, second) * math.sqrt(worth * (len(first) - 1))))
-
-
-def as_frame(X: Any) -> pd.DataFrame:
-    if isinstance(X, np.ndarray):
-        return pd.DataFrame(X.reshape(len(X), -1)).infer_objects()
-    return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
 
 
 def numeric_columns(X: Any, rows: np.ndarray) -> tuple[np.ndarray, Any]:

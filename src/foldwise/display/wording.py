@@ -1,6 +1,7 @@
 """How numbers, intervals, names and options are put into words."""
 
 import math
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -156,18 +157,20 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def option(argument: str) -> str:
-    """An argument's name, as the reader would type it.
+def option(argument: str, value: Any = None) -> str:
+    """An argument's name, perhaps with a value, as the reader would type it.
 
     >>> with on_command_line():
     ...     option("max_rows"), option("groups")
     ('--max-rows', '--group')
-    >>> option("groups")
-    '`groups`'
+    >>> print(option("groups"), option("groups", "site"))
+    `groups` `groups='site'`
     """
     if not _ON_COMMAND_LINE.get():
-        return f"`{argument}`"
-    return _FLAGS.get(argument, "--" + argument.replace("_", "-"))
+        return f"`{argument}`" if value is None else f"`{argument}={value!r}`"
+    flag = _FLAGS.get(argument, "--" + argument.replace("_", "-"))
+    is_switch = value is None or (value is True and argument != "pos_label")
+    return flag if is_switch else f"{flag} {shlex.quote(str(value))}"
 
 
 def is_on_command_line() -> bool:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from foldwise.cv.arguments import make_problem
 from foldwise.cv.folds import RepeatedFolds, partition
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_count
 from foldwise.cv.splits import hold_out
 from foldwise.display.wording import count
@@ -102,6 +103,8 @@ def choose_k(
     random_state: int = 0,
     n_jobs: int | None = None,
     scoring: Any = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Choice:
     """Choose the folds and repeats whose estimate should come nearest to the model's risk.
 
@@ -128,6 +131,8 @@ def choose_k(
         Processes for refitting, as in joblib.
     scoring : str or scorer, optional
         In place of `loss`: one of scikit-learn's common scores, such as ``"f1"`` or ``"roc_auc"``.
+    pos_label, independent
+        As for `risk_interval`.
 
     Returns
     -------

@@ -7,22 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.leakage import check_copies_stay_together
+from foldwise.cv.problem import Options
 from foldwise.cv.rows import (
     as_column,
     as_plain,
-    check_aligned,
+    check_order,
     group_numbers,
     is_among,
-    misaligned,
+    is_frame,
+    shared_index,
 )
 from foldwise.cv.splits import Splits
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import listing, quote
+from foldwise.inference.class_scores import check_agreement, columns_by_class, read_single_column
 from foldwise.inference.frames import Entries, to_entries
 from foldwise.inference.plan import Plan
 from foldwise.inference.predictions import Predictions
 from foldwise.metrics.losses import Response
+from foldwise.metrics.positive import as_class
 
 MOST_NUMBERED_CLASSES = 20
 ROUNDING = 0.01
@@ -41,8 +46,15 @@ def by_method(predict: Any, predict_proba: Any, decision_function: Any) -> dict[
 
 def from_rows(y: Any, folds: Any, given: Mapping[Any, Any], options: Options) -> Predictions:
     """From one output per row: of one run on these folds, or without them of a fixed model."""
-    about_rows = {"folds": folds, "groups": options.groups, "sample_weight": options.sample_weight}
-    check_aligned(y, {**given, **about_rows})
+    index = shared_index(
+        {
+            "y": y,
+            **given,
+            "folds": folds,
+            "groups": options.groups,
+            "sample_weight": options.sample_weight,
+        }
+    )
     y = as_column(y, "y").copy()
     groups = group_numbers(options.groups, len(y))
     if folds is None:
@@ -55,17 +67,25 @@ def from_rows(y: Any, folds: Any, given: Mapping[Any, Any], options: Options) ->
         if len(array) != len(y):
             raise ValueError(f"y has {len(y):,} rows but {method} has {len(array):,}")
         entries[method] = array[plan.splits.scored.rows]
-    return _checked(plan, entries, options)
+    names = {method: _name_of(values) for method, values in given.items()}
+    return replace(_checked(plan, entries, options, names), index=index)
 
 
 def from_plan(plan: Plan, frame: Any, given: Mapping[Any, Any], options: Options) -> Predictions:
     """From a frame with a line for each fit and row, or from one array per fit."""
     labels = _labels(plan.y, options)
+    options = replace(options, independent=True)  # The plan has decided what belongs together.
     if frame is None:
-        return _checked(plan, _from_fits(plan.splits, given, labels), options)
+        given = {
+            method: list(each) if isinstance(each, Iterator) else each
+            for method, each in given.items()
+        }
+        entries = _from_fits(plan.splits, given, labels)
+        names = {method: _name_of(next(iter(by_fit))) for method, by_fit in given.items()}
+        return _checked(plan, entries, options, names)
     if given:
         raise ValueError("give either a frame or lists of outputs, not both")
-    return _checked(plan, to_entries(frame, plan.splits, plan.y, labels), options)
+    return _checked(plan, to_entries(frame, plan.splits, plan.y, labels), options, {})
 
 
 def _labels(y: np.ndarray, options: Options) -> np.ndarray:
@@ -88,7 +108,9 @@ def fold_numbers(folds: Any, n: int, groups: np.ndarray | None) -> np.ndarray:
     return fold
 
 
-def _from_fits(splits: Splits, given: Mapping[Response, Any], classes: Any) -> Entries:
+def _from_fits(
+    splits: Splits, given: Mapping[Response, Any], classes: Any, index: pd.Index | None = None
+) -> Entries:
     """From one array per fit."""
     entries = {}
     tested = {np.sort(splits.scored[i]).tobytes() for i in range(len(splits))}
@@ -112,7 +134,15 @@ def _from_fits(splits: Splits, given: Mapping[Response, Any], classes: Any) -> E
                     "fit that saw no row of some class still needs a column for it"
                 )
             if _names_rows(values, tested) and (differs := values.index != rows).any():
-                raise misaligned(name, values.index, rows, differs.argmax())
+                place = differs.argmax()
+                raise ValueError(
+                    f"{name} is misaligned: at position {place} its index has row "
+                    f"{values.index[place]}, where row {rows[place]} is due. Reorder it, or if it "
+                    "is in the right order, pass a plain array"
+                )
+            if isinstance(values, pd.Series | pd.DataFrame) and not _names_rows(values, tested):
+                due = pd.RangeIndex(len(rows)) if index is None else index[rows]
+                check_order(name, values.index, due, "the fit")
         entries[method] = np.concatenate(arrays)
     return entries
 
@@ -127,16 +157,23 @@ def _names_rows(values: Any, tested: set[bytes]) -> bool:
 
 def _as_array(values: Any, name: str, classes: Any) -> np.ndarray:
     """Columns that are named after the classes are put into the order of `classes`."""
-    if isinstance(values, pd.DataFrame) and not isinstance(values.columns, pd.RangeIndex):
-        values, labels = values.rename(columns=str), list(map(str, classes))
-        values = values[labels] if sorted(values.columns) == sorted(labels) else values
+    if is_frame(values) and name.startswith(("predict_proba", "decision")) and values.shape[1] > 1:
+        return np.asarray(values)[:, columns_by_class(list(values.columns), classes, name)]
     array = np.asarray(values)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must hold one output per row, but has shape {array.shape}")
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
-def _checked(plan: Plan, entries: Entries, options: Options) -> Predictions:
+def _name_of(values: Any) -> str | None:
+    """The name of a single column."""
+    name = values.columns[0] if is_frame(values) else getattr(values, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def _checked(
+    plan: Plan, entries: Entries, options: Options, names: Mapping[Any, Any]
+) -> Predictions:
     if not entries:
         raise ValueError("give at least one of predict, predict_proba and decision_function")
     outputs = {method: _complete(method, values, plan) for method, values in entries.items()}
@@ -146,21 +183,50 @@ def _checked(plan: Plan, entries: Entries, options: Options) -> Predictions:
     numbers = outputs.get("predict_proba", outputs.get("decision_function"))
     options = replace(options, groups=plan.groups, time=plan.times)
     problem = make_problem(None, None, plan.y, options, numbers if plan.is_test_set else None)
+    positive, notes = None, list[Diagnostic]()
     if problem.classes is not None:
-        labels = _labels(plan.y, options)
-        outputs = {m: _of_classes(m, values, labels, plan) for m, values in outputs.items()}
+        outputs, positive, notes = _by_class(outputs, names, plan, options)
     elif outputs.keys() != {"predict"} or options.classes is not None:
         raise ValueError("regression takes predict alone: no classes, and no probabilities")
     elif plan.y.dtype.kind not in "biuf" or outputs["predict"].dtype.kind not in "biuf":
         raise ValueError("regression needs numbers, in y and in predict")
-    found = problem.diagnostics
+    found, weights = [*problem.diagnostics, *notes], problem.weights
+    if plan.is_test_set:
+        plan = Plan.of_test_set(plan.y, problem.groups)
+    elif problem.originals is not None:
+        check_copies_stay_together(
+            problem, plan.splits, "Remove the copies, and cross-validate again."
+        )
     if plan.has_pairs:
         method = max(outputs, key=lambda method: method != "predict")
         found += stray_fits(outputs[method], plan.splits.scored.rows, plan.splits.scored.owners)
     source = "fixed" if plan.is_test_set else "collected"
     return Predictions(
-        plan, outputs, problem.classes, problem.weights, source, diagnostics=tuple(found)
+        plan, outputs, problem.classes, weights, source, diagnostics=tuple(found), positive=positive
     )
+
+
+def _by_class(
+    outputs: Entries, names: Mapping[Any, Any], plan: Plan, options: Options
+) -> tuple[Entries, Any, list[Diagnostic]]:
+    """Outputs in the order of the sorted classes, the class that they name, and notes on them."""
+    labels, y = _labels(plan.y, options), plan.y[plan.splits.scored.rows]
+    positive = None if options.pos_label is None else as_class(options.pos_label, labels)
+    found: Entries = {}
+    notes = []
+    for method, values in outputs.items():
+        order = labels
+        if method != "predict" and values.ndim == 1 and len(labels) == 2:
+            reading = read_single_column(
+                method, values, names.get(method), y, labels, found.get("predict"), options
+            )
+            values, order = reading.values, labels[[1 - reading.position, reading.position]]
+            positive = reading.named if positive is None else positive
+            notes += reading.notes
+        found[method] = _of_classes(method, values, order, plan)
+        if method != "predict" and "predict" in found:
+            check_agreement(method, found[method], found["predict"], np.sort(labels))
+    return found, positive, notes
 
 
 def _place(plan: Plan, marked: np.ndarray) -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,10 +15,13 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
+from foldwise.cv.arguments import check_splitters, make_problem, with_estimator
 from foldwise.cv.estimators import check_estimator, classifies, is_fitted, is_for_independent_rows
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.leakage import LeakError
+from foldwise.cv.problem import Options, Problem
+from foldwise.cv.rows import check_order
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import distinct_labels, listing
+from foldwise.display.wording import distinct_labels, listing, option
 from foldwise.inference.comparison import check_baseline, rank
 from foldwise.inference.fitting import executing_plan, fit_each, predict_fixed
 from foldwise.inference.influences import influences_of_all, naming
@@ -40,7 +44,7 @@ def compare(
     groups: Any = None,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
-    stratify: bool = False,
+    stratify: bool | None = None,
     time: Any = None,
     random_state: int = 0,
     n_jobs: int | None = None,
@@ -52,6 +56,8 @@ def compare(
     threshold: float | None = None,
     baseline: Any = None,
     margin: float = 0,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Any:
     """Rank models, find those that the data cannot tell from the best, and score the winner fairly.
 
@@ -65,8 +71,8 @@ def compare(
         refitted. A `FrozenEstimator` is judged as the fixed model that it is, and must not have
         seen these rows. `Predictions` are taken as they are, and their plan is then that of all.
         A search gives the candidates that it would try, named by their parameters. Its `scoring`,
-        `n_jobs` and `error_score` apply unless given here; its `cv` does not. At most 2,000
-        candidates are taken.
+        `n_jobs` and `error_score` apply unless given here; a `cv` for time or groups needs `time`
+        or `groups` here. At most 2,000 candidates are taken.
     X : array, sparse matrix or DataFrame
     y : array of one target per row
         Neither is needed if every candidate is `Predictions`.
@@ -84,8 +90,8 @@ def compare(
         Each row's weight in the score.
     params : dict, optional
         Arguments for every candidate's `fit`, cut to the training rows.
-    stratify : bool
-        Whether each fold gets an even share of each class.
+    stratify : bool, optional
+        Whether each fold gets an even share of each class. By default it does for a classifier.
     time : array, optional
         A number or date per row. Models are tested only on rows later than their training rows.
     random_state : int
@@ -98,6 +104,8 @@ def compare(
         The candidate, such as the model in use, over which the others' gains are wanted.
     margin : float
         A candidate counts as "no worse" if it is shown to lose less than this to the baseline.
+    pos_label, independent
+        As for `risk_interval`.
 
     Returns
     -------
@@ -125,6 +133,7 @@ def compare(
             options = replace(options, n_jobs=estimators.n_jobs)
         may_fail = estimators.error_score != "raise"
         doubts = about_search(estimators, options)
+        _check_own_splitter(estimators.cv, options)
     fitted = predict_all(candidates, X, y, options, may_fail)
     models, results = fitted.predictions, {}
     if baseline is not None and (baseline not in models or len(models) == 1):
@@ -140,7 +149,7 @@ def compare(
     return one_or_several(results, options.scoring)
 
 
-MOST_CANDIDATES = 2000
+MOST_CANDIDATES, MOST_TRIED = 2000, 20
 SEARCHES = (GridSearchCV, RandomizedSearchCV)
 
 
@@ -159,17 +168,26 @@ def named_candidates(estimators: Any, seed: int) -> dict[Any, Any]:
     return candidates
 
 
+def _check_own_splitter(cv: Any, options: Options) -> None:
+    """The candidates are compared on foldwise's folds, which must do what the search's cv does."""
+    kind = type(cv).__name__
+    if kind == "TimeSeriesSplit" or "Group" in kind:
+        check_splitters({"cv": cv}, options)
+    elif (
+        not (is_for_independent_rows(cv) or options.independent)
+        and options.groups is options.time is None
+    ):
+        raise LeakError(
+            f"the search's own cv is a {kind}, but the candidates would be compared on shuffled "
+            f"folds. To keep rows together or in order, pass {option('groups')} or "
+            f"{option('time')}. If they are independent, pass {option('independent', True)}"
+        )
+
+
 def about_search(search: Any, options: Options) -> list[Diagnostic]:
     """Where the comparison differs from what the search itself would do."""
     has_score = options.scoring is not None or options.loss is not None
-    has_plan = options.groups is not None or options.time is not None
     found = []
-    if not has_plan and not is_for_independent_rows(search.cv):
-        sentence = (
-            f"The search's own cv, a {type(search.cv).__name__}, was not used: the rows were "
-            "shuffled into folds. If they are grouped or ordered, pass groups or time."
-        )
-        found.append(Diagnostic("unused_splitter", sentence))
     model = search.estimator[-1] if isinstance(search.estimator, Pipeline) else search.estimator
     if not has_score and getattr(type(model), "score", None) is not ClassifierMixin.score:
         sentence = (
@@ -235,12 +253,17 @@ def predict_all(
     asks_for_plan = any(
         getattr(options, name) is not None for name in ("groups", "time", "max_fits")
     )
-    asks_for_plan |= (options.k, options.repeats, options.stratify) != (10, 1, False)
+    asks_for_plan |= (options.k, options.repeats, options.stratify) != (10, 1, None)
     if options.groups is None:
         own_groups = (each.plan.groups for each in given.values() if each.plan.groups is not None)
         options = replace(options, groups=next(own_groups, None))
     rows = _shared_rows(candidates, given, X, y, options)
     ready, problems, wanted = dict(given), dict[Any, Problem](), {}
+    # Of a long list, so many spread over it are enough to show a leak.
+    tried, cleared = (
+        list(candidates)[:: math.ceil(len(candidates) / MOST_TRIED)],
+        replace(rows, suspects=()),
+    )
     for name, candidate in candidates.items():
         with naming(name):  # A bad score is refused before the long work.
             if isinstance(candidate, FrozenEstimator):
@@ -248,14 +271,18 @@ def predict_all(
             if name in ready:
                 scores_of(ready[name], options)
             else:
-                problems[name] = rows.with_estimator(candidate, options)
+                problems[name] = with_estimator(
+                    rows if name in tried else cleared, candidate, options
+                )
                 # An AUC may need probabilities of one candidate and decision values of another.
                 wanted[name] = tuple(each.needs for each in problems[name].scores(options).values())
     plan = _shared_plan(rows, given, options, asks_for_plan, refits=bool(problems))
     for name, each in ready.items():
         found = tuple(dict.fromkeys([*each.diagnostics, *rows.about_rows]))
         each = on_plan(each, plan) if each.plan.is_test_set else each
-        ready[name] = replace(each, plan=plan, weights=rows.weights, diagnostics=found)
+        ready[name] = replace(
+            each, plan=plan, weights=rows.weights, diagnostics=found, positive=rows.positive
+        )
 
     failures: dict[Any, ValueError] = {}
     with executing_plan(plan, len(problems), options) as executor:
@@ -300,7 +327,15 @@ def _shared_rows(
                 f"the target of candidate {name!r} differs from {whose}, first in row "
                 f"{differs.argmax()}: the candidates must be on the same rows, in the same order"
             )
-    return replace(rows, weights=_weights(given, rows.weights))
+    indexes = {"y": rows.index} | {
+        f"candidate {name!r}": each.index for name, each in given.items()
+    }
+    known = [(name, index) for name, index in indexes.items() if index is not None]
+    for name, index in known[1:]:
+        check_order(name, index, known[0][1], known[0][0])
+    labels = [rows.positive, *(each.positive for each in given.values())]
+    named = (label for label in labels if label is not None)
+    return replace(rows, weights=_weights(given, rows.weights), positive=next(named, None))
 
 
 def _one_task(candidates: dict[Any, Any]) -> Task:

@@ -8,13 +8,16 @@ from typing import Any, get_args
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
+from foldwise.cv.arguments import make_problem
 from foldwise.cv.estimators import offers
 from foldwise.cv.folds import splits_for
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.leakage import LeakError, check_copies_stay_together, seen_in_training
+from foldwise.cv.problem import Options, Problem
+from foldwise.cv.rows import group_numbers
 from foldwise.cv.splits import Splits
 from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
 from foldwise.diagnostics.over_time import in_errors, in_losses
-from foldwise.display.wording import Label
+from foldwise.display.wording import Label, option
 from foldwise.engines import dispatch
 from foldwise.inference.plan import draw_folds
 from foldwise.inference.results import Result
@@ -79,12 +82,14 @@ def cross_validate(
     groups: Any = None,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
-    stratify: bool = False,
+    stratify: bool | None = None,
     time: Any = None,
     random_state: int = 0,
     n_jobs: int | None = None,
     gap: Any = None,
     threshold: float | None = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Any:
     """Estimate the risk, or any score, of an estimator by cross-validation.
 
@@ -112,8 +117,8 @@ def cross_validate(
         Each row's weight in the score. To weigh rows in the fit too, pass them in `params`.
     params : dict, optional
         Arguments for `fit`. Those with one entry per row are cut to the training rows.
-    stratify : bool
-        Whether each fold gets an even share of each class.
+    stratify : bool, optional
+        Whether each fold gets an even share of each class. By default it does for a classifier.
     time : array, optional
         A number or date per row. Up to a third of the times only trains; the rest is cut into
         folds, each tested by a model trained on strictly earlier rows.
@@ -124,6 +129,8 @@ def cross_validate(
     gap : number or timedelta, optional
         With `time`, the span that is left out between the training rows and the test rows.
     threshold : float, optional
+        As for `risk_interval`.
+    pos_label, independent
         As for `risk_interval`.
 
     Returns
@@ -141,8 +148,6 @@ def cross_validate(
     problem = make_problem(estimator, X, y, options)
     scores, found = problem.scores(options), problem.diagnostics
     splits, times = _splits(problem, options)
-    if problem.groups is not None and not isinstance(cv, Integral | str):
-        found += _split_groups(splits, problem.groups)
     fits = dispatch.predict_each(problem, splits, [s.needs for s in scores.values()], n_jobs)
     rows, results = splits.scored.rows, {}
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
@@ -181,10 +186,24 @@ def _splits(problem: Problem, options: Options) -> tuple[Splits, np.ndarray | No
     if isinstance(options.cv, Integral):
         plan = draw_folds(problem, int(options.cv), options)
         return plan.fold_splits, plan.times
-    if options.stratify is not False or problem.time is not None:
+    if options.stratify or problem.time is not None:
         raise ValueError("stratify and time draw the folds, so cv must be a number of folds")
     times = np.arange(len(problem.y)) if isinstance(options.cv, TimeSeriesSplit) else None
-    return splits_for(problem, options), times
+    splits = splits_for(problem, options)
+    remedy = "Give cv as a number of folds, which keeps them together."
+    groups = group_numbers(problem.group_labels, len(problem.y))
+    if (
+        groups is not None
+        and not isinstance(options.cv, str)
+        and seen_in_training(splits, groups).any()
+    ):
+        raise LeakError(
+            "the splitter ignores the groups: it tests rows of a group that it also trains on. "
+            f"{remedy} If new rows will be of known groups, leave out {option('groups')} and "
+            f"pass {option('independent', True)}"
+        )
+    check_copies_stay_together(problem, splits, remedy)
+    return splits, times
 
 
 def _value(score: Score, splits: SplitOutputs) -> tuple[float, np.ndarray | None, list[Diagnostic]]:
@@ -231,21 +250,6 @@ def _over_time(score: Score, splits: SplitOutputs, times: np.ndarray) -> list[Di
     return list(in_losses(linear.table[:, 0], held_out.weights, times if by_row else split))
 
 
-def _split_groups(splits: Splits, groups: np.ndarray) -> list[Diagnostic]:
-    """Whether a user's splitter tests a model on a group that it trained on."""
-    sizes = np.bincount(groups)
-    for fit in range(len(splits)):
-        trains = np.bincount(groups[splits.dropped[fit]], minlength=len(sizes)) < sizes
-        if (seen := trains[groups[splits.scored[fit]]]).any():
-            sentence = (
-                f"The splitter ignores the groups: split {fit} tests rows of a group that it also "
-                "trains on, so the estimate is not for new groups. Give cv as a number of folds, "
-                "or as a group splitter, such as GroupKFold."
-            )
-            return [Diagnostic("split_groups", sentence, tuple(splits.scored[fit][seen].tolist()))]
-    return []
-
-
 def cross_val_predict(
     estimator: Any,
     X: Any,
@@ -257,6 +261,8 @@ def cross_val_predict(
     params: Mapping[str, Any] | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> np.ndarray:
     """Predict each row by the model trained without its fold.
 

@@ -9,17 +9,20 @@ from typing import Any, get_args
 import numpy as np
 
 from foldwise.cv import refit
+from foldwise.cv.arguments import make_problem
 from foldwise.cv.estimators import classifies, offers
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Executor, Fits, executing
 from foldwise.cv.rows import (
     Features,
     as_column,
     check_count,
+    group_numbers,
+    shared_index,
 )
 from foldwise.display.wording import listing, option
 from foldwise.engines.dispatch import Candidate, fit_splits, predict_candidates
-from foldwise.inference.collecting import fold_numbers
+from foldwise.inference.collecting import MOST_NUMBERED_CLASSES, fold_numbers
 from foldwise.inference.interval import intervals
 from foldwise.inference.plan import (
     FEWEST_FOLDS,
@@ -46,7 +49,7 @@ def risk_interval(
     groups: Any = None,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
-    stratify: bool = False,
+    stratify: bool | None = None,
     time: Any = None,
     random_state: int = 0,
     n_jobs: int | None = None,
@@ -56,6 +59,8 @@ def risk_interval(
     cache: str | os.PathLike | None = None,
     progress: bool | None = None,
     threshold: float | None = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Any:
     """An interval for the risk, or any score, of the model trained on all rows.
 
@@ -71,6 +76,7 @@ def risk_interval(
         Cloned, never changed.
     X : array, sparse matrix or DataFrame
     y : array of one target per row
+        Inputs are matched by position. A column that is named below is no feature.
     k : int
         The number of folds, from 3 to 100. The cost is k(k + 1)/2 fits, or k with `time`.
         With fewer groups than k, each group is a fold.
@@ -80,16 +86,16 @@ def risk_interval(
         As for `cross_validate`.
     scoring : str, scorer, list or dict, optional
         As for `cross_validate`. Several scores share one set of fits.
-    groups : array, optional
+    groups : array or column name, optional
         Rows of one group stay in one fold, and only groups count as independent. The risk is then
         the mean loss on the rows of new groups, with every row weighing the same.
-    sample_weight : array, optional
+    sample_weight : array or column name, optional
         Each row's weight in the score. To weigh rows in the fit too, pass them in `params`.
     params : dict, optional
         Arguments for `fit`. Those with one entry per row are cut to the training rows.
-    stratify : bool
-        Whether each fold gets an even share of each class.
-    time : array, optional
+    stratify : bool, optional
+        Whether each fold gets an even share of each class. By default it does for a classifier.
+    time : array or column name, optional
         A number or date per row. Up to a third of the times only trains; the rest is cut into
         folds, each tested by a model trained on strictly earlier rows. With `groups` too, no group
         is on both sides of a split, and each group is tested in one period only.
@@ -111,8 +117,15 @@ def risk_interval(
     progress : bool, optional
         Whether to show a bar. By default a slow call does, on a terminal or in a notebook.
     threshold : float, optional
-        For two classes: predict the later one from this probability of it upwards. It applies to
+        For two classes: predict the positive one from this probability of it upwards. It applies to
         every score of labels, such as ``"recall"``, and ``"net_benefit"`` needs it.
+    pos_label : optional
+        Of two classes, the one that `threshold` and scores such as recall are about. By default it
+        is the scorer's own; else 1, true or yes; else the rarer class.
+    independent : bool
+        Say that the rows are independent draws. By default, copies stay in one fold and count once.
+        Where rows seem to belong together or to follow each other, up to 12 further fits measure
+        whether that flatters the model, and if it does, the call is refused.
 
     Returns
     -------
@@ -147,9 +160,10 @@ def make_plan(
     groups: Any = None,
     time: Any = None,
     gap: Any = None,
-    stratify: bool = False,
+    stratify: bool | None = None,
     random_state: int = 0,
     folds: Any = None,
+    independent: bool = False,
 ) -> Plan:
     """The fits that an interval needs, to be made by any framework or job array.
 
@@ -157,10 +171,13 @@ def make_plan(
     ----------
     y : array of one target per row
     k, max_fits, repeats, groups, time, gap, stratify, random_state
-        As for `risk_interval`, which makes these very fits.
+        As for `risk_interval`, which makes these very fits. With no estimator to tell the task,
+        text, or whole numbers of at most 20 values, are taken for classes, and stratified.
     folds : array, optional
         Each row's fold in a run that you have made already. The plan starts with that run's fits,
         in the sorted order of the folds' labels.
+    independent : bool
+        As for `risk_interval`.
 
     Returns
     -------
@@ -178,18 +195,22 @@ def make_plan(
     """
     options = Options.among(locals())
     labels = as_column(y, "y")
-    has_classes = labels.dtype.kind != "f" or bool((labels % 1 == 0).all())
+    has_classes = labels.dtype.kind not in "iuf" or bool((labels % 1 == 0).all())
+    if labels.dtype.kind in "iuf" and not stratify:
+        has_classes &= len(np.unique(labels)) <= MOST_NUMBERED_CLASSES
     options = replace(options, task="classification" if has_classes else "regression")
     problem = make_problem(None, None, y, options)
     if folds is None:
         return draw_plan(problem, options)
-    if repeats != 1 or time is not None or stratify is not False:
+    if repeats != 1 or time is not None or stratify:
         raise ValueError("with folds, a plan takes no repeats, time, gap or stratify")
-    fold = fold_numbers(folds, len(problem.y), problem.groups)
+    shared_index({"y": y, "folds": folds})
+    groups = group_numbers(problem.group_labels, len(problem.y))
+    fold = fold_numbers(folds, len(problem.y), groups)
     k = int(fold.max()) + 1
     check_count("the number of folds", k, FEWEST_FOLDS, MOST_FOLDS)
     pairs = choose_pairs(k, fits_per_repeat(max_fits, 1, k) - k)
-    return Plan(problem.y.copy(), fold[None], pairs, problem.groups)
+    return Plan(problem.y.copy(), fold[None], pairs, groups)
 
 
 def fit_folds(
@@ -203,13 +224,15 @@ def fit_folds(
     groups: Any = None,
     time: Any = None,
     gap: Any = None,
-    stratify: bool = False,
+    stratify: bool | None = None,
     random_state: int = 0,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,
     cache: str | os.PathLike | None = None,
     progress: bool | None = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Predictions:
     """Make the fits of an interval once, and keep their outputs for any number of questions.
 
@@ -290,6 +313,9 @@ def predictions_of(problem: Problem, plan: Plan, fits: Fits) -> Predictions:
         fits.why_refitted,
         tuple(problem.diagnostics),
         problem.row_names,
+        problem.positive,
+        problem.index,
+        problem.table,
     )
 
 

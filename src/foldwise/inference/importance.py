@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Executor
 from foldwise.cv.rows import Features, is_polars
 from foldwise.display.wording import Label, distinct_labels, listing, percent, quote, with_limits
@@ -101,13 +102,15 @@ def importance(
     groups: Any = None,
     time: Any = None,
     gap: Any = None,
-    stratify: bool = False,
+    stratify: bool | None = None,
     random_state: int = 0,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,
     cache: str | os.PathLike | None = None,
     progress: bool | None = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Any:
     """How much better the model is with each column than when it is refitted without it.
 
@@ -124,6 +127,8 @@ def importance(
     scoring, loss, threshold, level, k, max_fits, repeats, groups, time, gap, stratify
         As for `risk_interval`. `level` holds for each column alone.
     random_state, sample_weight, params, n_jobs, cache, progress
+        As for `risk_interval`.
+    pos_label, independent
         As for `risk_interval`.
 
     Returns

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Executor, executing
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.diagnostics.diagnostic import Diagnostic
@@ -209,13 +210,15 @@ def learning_curve(
     repeats: int = 1,
     groups: Any = None,
     time: Any = None,
-    stratify: bool = False,
+    stratify: bool | None = None,
     random_state: int = 0,
     sample_weight: Any = None,
     params: Mapping[str, Any] | None = None,
     n_jobs: int | None = None,
     cache: str | os.PathLike | None = None,
     progress: bool | None = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Any:
     """The score as the training rows are halved, and a forecast of what more rows would give.
 
@@ -230,6 +233,8 @@ def learning_curve(
     time : None
         Rows in time order are refused: fewer of them are also older, or newer.
     random_state, sample_weight, params, n_jobs, cache, progress
+        As for `risk_interval`.
+    pos_label, independent
         As for `risk_interval`.
 
     Returns

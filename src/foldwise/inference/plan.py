@@ -101,6 +101,7 @@ class Plan(BaseCrossValidator):
         sample_weight: Any = None,
         classes: Any = None,
         task: Task | None = None,
+        pos_label: Any = None,
     ) -> "Predictions":
         """Take back the outputs of the plan's fits.
 
@@ -112,7 +113,8 @@ class Plan(BaseCrossValidator):
             Training lines are ignored, and may be left out. A column `y` must match the plan's.
         predict, predict_proba, decision_function : list of arrays, optional
             For each method that you have, one array per fit, in the order of `split` and of its
-            test rows. For two classes, one column of probabilities is that of the later class.
+            test rows. Columns that are named after the classes are taken by name. For two
+            classes, a single column is for the class that it names, or `pos_label`, or the later.
             Without `predict`, the most likely class is the label.
         sample_weight : array, optional
             Each row's weight in the score.
@@ -121,6 +123,8 @@ class Plan(BaseCrossValidator):
         task : "classification" or "regression", optional
             By default, it is classification if there are probabilities or decision values, if the
             target is not numeric, or if it and the predictions are a few whole numbers.
+        pos_label : optional
+            As for `risk_interval`.
 
         Returns
         -------
@@ -129,7 +133,7 @@ class Plan(BaseCrossValidator):
         from foldwise.inference import collecting  # It makes Predictions, which hold a Plan.
 
         given = collecting.by_method(predict, predict_proba, decision_function)
-        options = Options(sample_weight=sample_weight, classes=classes, task=task)
+        options = Options.among(locals())
         return collecting.from_plan(self, frame, given, options)
 
     def __repr__(self) -> str:
@@ -315,7 +319,7 @@ def draw_folds(problem: Problem, k: int, options: Options) -> Plan:
             f"{option('repeats')} has no meaning with {option('time')}: time alone decides the "
             "folds, so each repeat would be the same"
         )
-    if options.stratify is not False:
+    if options.stratify:
         raise ValueError("time and stratify cannot be combined: time alone decides the folds")
     fold, times, first_fit = forward_folds(problem.time, k, options.gap, problem.groups)
     return Plan(y, fold[None], NO_PAIRS, problem.groups, times, first_fit)

@@ -17,7 +17,6 @@ from foldwise.display.wording import count, listing
 from foldwise.inference.plan import FEWEST_FOLDS, Plan
 from foldwise.metrics.losses import Loss, Response, RowLoss, Task
 from foldwise.metrics.score import HeldOut, Score, Threshold
-from foldwise.metrics.scoring import scores_for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +45,11 @@ class Predictions:
     why_refitted: str | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     row_names: Any = None
+    positive: Any = None
+    """The positive class, if `pos_label` or the name of a single column of scores gave one."""
+    index: pd.Index | None = None
+    table: Any = None
+    """X, if it was a frame, so that `by` can name a column. It is not saved."""
 
     @property
     def y(self) -> np.ndarray:
@@ -62,12 +66,13 @@ class Predictions:
         loss: str | Loss | RowLoss | None = None,
         level: float = 0.95,
         threshold: float | None = None,
+        pos_label: Any = None,
     ) -> Any:
         """An interval for a score, or for the mean of a loss, on new rows.
 
         Parameters
         ----------
-        scoring, loss, level, threshold
+        scoring, loss, level, threshold, pos_label
             As for `risk_interval`.
 
         Returns
@@ -77,7 +82,7 @@ class Predictions:
         """
         from foldwise.inference.interval import intervals
 
-        return intervals(self, Options(scoring, loss, threshold, level))
+        return intervals(self, Options.among(locals()))
 
     def by(
         self,
@@ -87,15 +92,16 @@ class Predictions:
         loss: str | Loss | RowLoss | None = None,
         level: float = 0.95,
         threshold: float | None = None,
+        pos_label: Any = None,
     ) -> Any:
         """The score in each segment of the rows, with limits that hold for all at once.
 
         Parameters
         ----------
-        segments : array
+        segments : array, or the name of a column of X
             Each row's hospital, region or band; at most 100 different ones. If they are the
             `groups` of the plan, each gets its own score, under a model that never saw it.
-        scoring, loss, level, threshold
+        scoring, loss, level, threshold, pos_label
             As for `risk_interval`.
 
         Returns
@@ -112,7 +118,7 @@ class Predictions:
         """
         from foldwise.inference.segments import by_segments
 
-        return by_segments(self, segments, Options(scoring, loss, threshold, level))
+        return by_segments(self, segments, Options.among(locals()))
 
     @classmethod
     def from_test_set(
@@ -126,6 +132,8 @@ class Predictions:
         sample_weight: Any = None,
         classes: Any = None,
         task: Task | None = None,
+        pos_label: Any = None,
+        independent: bool = False,
     ) -> "Predictions":
         """The outputs of one fixed model, such as a deployed one, on rows that it never saw.
 
@@ -136,8 +144,10 @@ class Predictions:
             The output of each method that you have, in the order of the rows.
         groups : array, optional
             Only groups then count as independent.
-        sample_weight, classes, task
+        sample_weight, classes, task, pos_label
             As for `Plan.collect`.
+        independent : bool
+            Whether rows that look like copies are independent all the same.
 
         Examples
         --------
@@ -165,6 +175,8 @@ class Predictions:
         sample_weight: Any = None,
         classes: Any = None,
         task: Task | None = None,
+        pos_label: Any = None,
+        independent: bool = False,
     ) -> "Predictions":
         """The outputs of one ordinary k-fold run, as `cross_val_predict` gives them.
 
@@ -177,6 +189,7 @@ class Predictions:
         folds : array
             Each row's fold, under any labels.
         predict, predict_proba, decision_function, groups, sample_weight, classes, task
+        pos_label, independent
             As for `from_test_set`. Each row's output is from the model trained without its fold.
         """
         from foldwise.inference import collecting
@@ -218,8 +231,7 @@ class Predictions:
 def scores_of(predictions: Predictions, options: Options) -> dict[str, Score]:
     """The scores that a user's `scoring` or `loss` names."""
     offers = {"predict", *predictions.outputs}.__contains__
-    y, classes = predictions.y, predictions.classes
-    return scores_for(options.scoring, options.loss, y, classes, offers, options.threshold)
+    return options.scores(predictions.y, predictions.classes, offers, predictions.positive)
 
 
 def output_of(

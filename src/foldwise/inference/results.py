@@ -39,7 +39,8 @@ class Result:
         text, cells = self.finding(), self.cells()
         if cells is not None:
             text += f"\n\n{aligned(cells, PRINTED_ROWS)}"
-        return with_warnings(text, self.warnings)
+        notes = [each.sentence for each in self.diagnostics if each.is_note]
+        return with_warnings("\n".join([text, *notes]), self.warnings)
 
     def __eq__(self, other: object) -> bool:
         names = [each.name for each in fields(self) if each.compare]
@@ -63,7 +64,7 @@ def merged(by_name: Mapping[Any, list[Diagnostic]], further: str) -> list[Diagno
     room = len(next(iter(by_name.values()), [])) + FURTHER_WARNINGS
     found, rest = [], []
     for place, (each, names) in enumerate(concerned.items()):
-        if place >= room and each.code != "fixed_model":
+        if place >= room and not each.is_note:
             rest += names
         elif len(names) == len(by_name):
             found.append(each)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv.problem import Options
+from foldwise.cv.rows import check_order, column_of
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import (
     Label,
@@ -109,12 +110,22 @@ class Segments(Result):
 
 def by_segments(predictions: Predictions, segments: Any, options: Options) -> Any:
     """`Predictions.by`."""
-    segments = as_segments(segments, len(predictions.y))
+    segments = segments_of(predictions, segments)
     results = {
         name: by_segment(predictions, segments, score, options.level)
         for name, score in scores_of(predictions, options).items()
     }
     return one_or_several(results, options.scoring)
+
+
+def segments_of(predictions: Predictions, segments: Any) -> pd.Categorical:
+    """A user's segments for these rows: a value for each, or the name of a column of X."""
+    if isinstance(segments, str):
+        segments = column_of(predictions.table, segments, "segments")
+    if isinstance(segments, pd.Series | pd.DataFrame):
+        n, index = len(predictions.y), predictions.index
+        check_order("segments", segments.index, pd.RangeIndex(n) if index is None else index, "y")
+    return as_segments(segments, len(predictions.y))
 
 
 def as_segments(segments: Any, n_rows: int) -> pd.Categorical:

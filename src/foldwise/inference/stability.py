@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_count
 from foldwise.display.wording import number, percent
 from foldwise.engines import dispatch
@@ -102,6 +103,8 @@ def stability(
     random_state: int = 0,
     n_jobs: int | None = None,
     scoring: Any = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Stability:
     """Estimate how much the loss on fresh rows changes when m training rows are dropped.
 
@@ -138,6 +141,8 @@ def stability(
         Processes for refitting, as in joblib.
     scoring : str or scorer, optional
         In place of `loss`: one score that is a mean of a loss per row, or the root of one.
+    pos_label, independent
+        As for `risk_interval`.
 
     Returns
     -------

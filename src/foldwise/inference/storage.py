@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from foldwise.diagnostics.diagnostic import Diagnostic
@@ -27,6 +28,8 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
         raise ValueError("only a target of numbers or text can be saved: convert y to either")
     by_row = {"y": predictions.y, "sample_weight": predictions.weights}
     by_row |= {name: getattr(plan, name) for name in _OF_PLAN}
+    if (index := predictions.index) is not None and index.dtype.kind in "iu":
+        by_row["index"] = np.asarray(index.tolist())
     columns = {name: pa.array(values) for name, values in by_row.items() if values is not None}
     columns["folds"] = _lists(plan.folds.T.ravel(), np.full(plan.n, plan.repeats))
     rows = plan.splits.scored.rows
@@ -38,6 +41,7 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
         "pairs": plan.pairs.tolist(),
         "classes": None if predictions.classes is None else predictions.classes.tolist(),
         "shapes": {method: values.shape[1:] for method, values in predictions.outputs.items()},
+        "positive": predictions.positive,
         "method": predictions.method,
         "why_refitted": predictions.why_refitted,
         "diagnostics": list(map(asdict, predictions.diagnostics)),
@@ -87,10 +91,14 @@ def load(path: str | os.PathLike) -> Predictions:
         },
         classes=None if about["classes"] is None else np.array(about["classes"]),
         weights=columns.get("sample_weight"),
+        positive=about.get("positive"),
+        index=pd.Index(columns["index"]) if "index" in columns else None,
         method=about["method"],
         why_refitted=about["why_refitted"],
         diagnostics=tuple(
-            Diagnostic(each["code"], each["sentence"], tuple(each["rows"]))
+            Diagnostic(
+                each["code"], each["sentence"], tuple(each["rows"]), each.get("is_note", False)
+            )
             for each in about["diagnostics"]
         ),
     )

@@ -201,7 +201,7 @@ def recognise(request: Request, y: np.ndarray) -> Score | None:
         return None
     class_pairs: list[tuple[int, int | None]]
     if len(classes) == 2:
-        class_pairs = [(request.positive_class(default=None if measure is auc else 1), None)]
+        class_pairs = [(1 if measure is auc else request.positive, None)]
     elif scheme == "ovr":
         class_pairs = [(position, None) for position in range(len(classes))]
     elif scheme == "ovo":
@@ -215,6 +215,7 @@ def recognise(request: Request, y: np.ndarray) -> Score | None:
         **request.about,
         high=1.0,
         ranks=True,
+        about_class=len(classes) == 2 and measure is not auc,
         by_class=True,
         pooled=False,
         measure=measure,

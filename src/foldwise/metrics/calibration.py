@@ -5,7 +5,7 @@ calibration in the large.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -19,7 +19,6 @@ from foldwise.metrics.score import (
     Score,
     Threshold,
     class_totals,
-    for_class,
     own_entries,
 )
 
@@ -126,9 +125,7 @@ def slope(request: Request, threshold: Threshold | None) -> Score:
 
 
 def intercept(request: Request, threshold: Threshold | None) -> Score:
-    score = _score(request, is_slope=False)
-    text = score.label.text + for_class(score.classes, score.positive)
-    return replace(score, label=score.label._replace(text=text))
+    return _score(request, is_slope=False)
 
 
 def _score(request: Request, is_slope: bool) -> Calibration:
@@ -139,7 +136,8 @@ def _score(request: Request, is_slope: bool) -> Calibration:
         pooled=False,
         corrects_pooling=True,
         by_class=True,
+        about_class=not is_slope,
         target=float(is_slope),
-        positive=request.positive_class(),
+        positive=request.positive,
         is_slope=is_slope,
     )

@@ -6,7 +6,7 @@ complex numbers, since it is differentiated by a complex step.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,15 +15,7 @@ from sklearn import metrics
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import listing, option
-from foldwise.metrics.score import (
-    HeldOut,
-    Linearised,
-    Request,
-    Score,
-    Threshold,
-    class_totals,
-    for_class,
-)
+from foldwise.metrics.score import HeldOut, Linearised, Request, Score, Threshold, class_totals
 
 PerClass = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 STEP = 1e-30
@@ -212,7 +204,7 @@ def recognise(request: Request, y: np.ndarray) -> Score | None:
                 f"{name} is for two classes, but y has {len(classes)}: choose an average over "
                 "classes, as in 'f1_macro' or 'recall_weighted'"
             )
-        average = request.positive_class(default=1)
+        average = request.positive
         scored = (average,)
     elif average == "samples":
         raise ValueError(f"{name} is for multilabel targets, but y must hold one label per row")
@@ -221,20 +213,17 @@ def recognise(request: Request, y: np.ndarray) -> Score | None:
     return score(
         formula=averaged(per_class, average),
         divides_by=scored if per_class is precision else (),
+        about_class=isinstance(average, int),
         by_class=average not in ("micro", "weighted"),
     )
 
 
 def specificity(request: Request, threshold: Threshold | None) -> Score:
-    """The recall of the negative class. As for recall, the positive one is 1 if there is a 1."""
-    assert request.classes is not None
-    positive = request.positive_class(default=1 if 1 in request.classes.tolist() else None)
-    formula = averaged(recall, 1 - positive)
-    score = ConfusionScore(**request.about, high=1.0, by_class=True, formula=formula)
-    if threshold is not None and threshold.position == positive:
-        return score
-    text = score.label.text + for_class(request.classes, positive)
-    return replace(score, label=score.label._replace(text=text))
+    """The recall of the negative class."""
+    formula = averaged(recall, 1 - request.positive)
+    return ConfusionScore(
+        **request.about, high=1.0, by_class=True, about_class=True, formula=formula
+    )
 
 
 def net_benefit(request: Request, threshold: Threshold | None) -> Score:

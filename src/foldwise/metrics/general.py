@@ -311,10 +311,17 @@ def _depends_on_order_alone(score: GeneralScore, y: np.ndarray) -> bool:
 
 def recognise(request: Request, y: np.ndarray, declaration: Declaration | None = None) -> Score:
     parameters, positive = inspect.signature(request.function).parameters, None
-    if request.response != "predict" and request.classes is not None and len(request.classes) == 2:
-        label = parameters.get("pos_label")
-        has_default = label is not None and label.default is not label.empty
-        positive = request.positive_class(label.default if label and has_default else None)
+    is_binary = request.classes is not None and len(request.classes) == 2
+    is_averaged = (
+        request.response == "predict" and request.options.get("average", "binary") != "binary"
+    )
+    about_class = is_binary and "pos_label" in parameters and not is_averaged
+    if about_class:
+        label = np.asarray(request.classes).tolist()[request.positive]
+        request = replace(request, options=request.options | {"pos_label": label})
+    if is_binary and request.response != "predict":
+        # As in scikit-learn, a function that takes no pos_label gets the later class's output.
+        positive = request.positive if about_class else 1
     unknown: dict[str, Any] = {"best": 0.0, "low": -math.inf, "pooled": None}
     unknown["by_class"] = request.classes is not None
     known = _known(request) if declaration is None else _declared(request, declaration)
@@ -322,6 +329,7 @@ def recognise(request: Request, y: np.ndarray, declaration: Declaration | None =
         **request.about | unknown | known,
         request=request,
         positive=positive,
+        about_class=about_class,
         takes_weights="sample_weight" in parameters,
     )
     if positive is not None and _depends_on_order_alone(score, y):

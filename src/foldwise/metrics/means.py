@@ -72,7 +72,9 @@ OF_CLASSES: dict[tuple[Any, int, str], str] = {
 
 
 def recognise(request: Request, y: np.ndarray) -> Score | None:
-    if request.options:
+    if request.options.keys() - {
+        "pos_label"
+    }:  # Of these, only the Brier score takes it, to no effect.
         return None
     function, classes = request.function, request.classes
     key = (function, request.sign, request.response)

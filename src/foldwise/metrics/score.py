@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import Label, describe, quote
+from foldwise.display.wording import Label, describe
 from foldwise.metrics import losses
 from foldwise.metrics.losses import Loss, Response
 
 
 @dataclass(frozen=True)
 class Request:
-    """A scorer taken apart: `sign` times ``function(y, output of response, **options)``."""
+    """A scorer taken apart: `sign` times ``function(y, output of response, **options)``.
+
+    Where there are two classes, `positive` is the position of the one that it is about.
+    """
 
     name: str
     label: Label
@@ -24,6 +27,7 @@ class Request:
     sign: int
     response: Response
     classes: np.ndarray | None
+    positive: int = 1
 
     @property
     def about(self) -> dict[str, Any]:
@@ -33,19 +37,6 @@ class Request:
     def is_for(self, function: Any, *known: str) -> bool:
         """Whether it calls this function with none but the known options."""
         return self.function is function and self.options.keys() <= set(known)
-
-    def positive_class(self, default: Any = None) -> int:
-        """The position among two classes of the one that `pos_label` names; else of the last."""
-        assert self.classes is not None
-        label = self.options.get("pos_label", default)
-        if label is None:
-            return len(self.classes) - 1
-        if label not in self.classes.tolist():
-            raise ValueError(
-                f"{self.name} takes {label!r} as the positive class, but the classes are "
-                f"{self.classes.tolist()}: name one with make_scorer(..., pos_label=...)"
-            )
-        return self.classes.tolist().index(label)
 
 
 class Threshold(NamedTuple):
@@ -142,6 +133,8 @@ class Score(ABC):
         Whether a class counts for more than its share of the rows, as in AUC or a macro average.
     target : float or None
         For a score that can be too high as well as too low: the value that it should be near.
+    about_class : bool
+        Whether it depends on which of two classes is the positive one.
     threshold : Threshold or None
         For a score of labels: how they follow from the probabilities, in place of `predict`.
     """
@@ -160,6 +153,7 @@ class Score(ABC):
     ranks: bool = False
     by_class: bool = False
     target: float | None = None
+    about_class: bool = False
     threshold: Threshold | None = None
 
     @abstractmethod
@@ -249,10 +243,3 @@ def class_totals(name: str, classes: np.ndarray, y: np.ndarray, weights: np.ndar
             f"{classes[totals.argmin()].item()!r}"
         )
     return totals
-
-
-def for_class(classes: np.ndarray | None, position: int) -> str:
-    """Words that name the positive class, unless it is the 1 of 0 and 1."""
-    assert classes is not None
-    is_plain = classes.tolist() == [0, 1] and position == 1
-    return "" if is_plain else f" for {quote(classes[position])}"

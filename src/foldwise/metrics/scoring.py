@@ -4,8 +4,9 @@ Any scorer works through `general`. To give one exact influences, add it to its 
 """
 
 import difflib
+import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any, get_args
@@ -16,7 +17,8 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from foldwise.display.wording import Label, describe, option
 from foldwise.metrics import auc, calibration, confusion, general, losses, means
 from foldwise.metrics.losses import Response
-from foldwise.metrics.score import MeanLoss, Request, Score, Threshold, for_class
+from foldwise.metrics.positive import for_class, position_of, positive_position
+from foldwise.metrics.score import MeanLoss, Request, Score, Threshold
 
 FAMILIES = (means, confusion, auc)
 OF_LABELS = ("accuracy", "balanced", "f1", "fbeta", "jaccard", "matthews", "precision", "recall")
@@ -27,14 +29,8 @@ OWN_SCORES: dict[str, tuple[Response, Callable[[Request, Threshold | None], Scor
     "calibration_intercept": ("predict_proba", calibration.intercept),
 }
 """The scores, all for two classes, that scikit-learn has no name for."""
-
-
-@dataclass(frozen=True)
-class OwnScorer:
-    """One of `OWN_SCORES`, and its positive class if that is not the usual one."""
-
-    name: str
-    pos_label: Any = None
+ERRORS = {"mae": "absolute", "mse": "squared", "rmse": "rmse", "log_loss": "log", "brier": "brier"}
+"""Names for `scoring` that, unlike scikit-learn's, give an error as it is. Each is a `loss`."""
 
 
 def scores_for(
@@ -44,19 +40,40 @@ def scores_for(
     classes: np.ndarray | None,
     offers: Callable[[str], bool],
     threshold: Any = None,
+    pos_label: Any = None,
+    named: Any = None,
 ) -> dict[str, Score]:
-    """The scores that a user's `scoring` or `loss` names. `offers` tells the model's methods."""
+    """The scores that a user's `scoring` or `loss` names. `offers` tells the model's methods.
+
+    The positive class is `pos_label`, or else a scorer's own, or else `named`, or else by the rule.
+    """
+    if scoring is not None and loss is not None:
+        raise ValueError("give either scoring or loss, not both")
     if threshold is not None:
-        threshold = _as_threshold(threshold, classes, offers("predict_proba"))
-    if scoring is not None:
-        if loss is not None:
-            raise ValueError("give either scoring or loss, not both")
-        return _resolve(scoring, y, classes, offers, threshold)
-    row_loss = losses.resolve(without_root(loss), y, classes)
-    if not offers(row_loss.response):
-        raise ValueError(f"loss {row_loss.name!r} needs {row_loss.response}, which the model lacks")
-    score = MeanLoss.of(row_loss, classes, is_root=without_root(loss) is not loss)
-    return {score.name: _at_threshold(score, threshold)}
+        _check_threshold(threshold, classes, offers("predict_proba"))
+    if pos_label is not None:
+        position_of(pos_label, classes)
+    scorers = {"": None} if scoring is None else _by_name(scoring)
+    own = {name: _own_class(scorer) for name, scorer in scorers.items()}
+    scores = {}
+    for name, scorer in scorers.items():
+        positive = 1
+        if classes is not None and len(classes) == 2:
+            positive = positive_position(y, classes, pos_label, own[name], *own.values(), named)
+        cut = None if threshold is None else Threshold(threshold, positive)
+        if scorer is None:
+            score = _of_loss(loss, y, classes, offers)
+        elif isinstance(scorer, str) and scorer in ERRORS:
+            score = replace(_of_loss(ERRORS[scorer], y, classes, offers), name=name)
+        elif isinstance(scorer, str) and scorer in OWN_SCORES:
+            score = _own_score(name, scorer, classes, offers, positive, cut)
+        else:
+            request = replace(_take_apart(name, scorer, classes, offers), positive=positive)
+            declaration = getattr(scorer, "declaration", None)
+            found = (family.recognise(request, y) for family in FAMILIES if declaration is None)
+            score = next(filter(None, found), None) or general.recognise(request, y, declaration)
+        scores[score.name] = _about_positive(score, positive, cut)
+    return scores
 
 
 def requested_metadata(scoring: Any) -> set[str]:
@@ -86,13 +103,7 @@ def is_several(scoring: Any) -> bool:
     return isinstance(scoring, list | tuple | set | Mapping)
 
 
-def _resolve(
-    scoring: Any,
-    y: np.ndarray,
-    classes: np.ndarray | None,
-    offers: Callable[[str], bool],
-    threshold: Threshold | None,
-) -> dict[str, Score]:
+def _by_name(scoring: Any) -> dict[str, Any]:
     if isinstance(scoring, Mapping):
         named = list(scoring.items())
     else:
@@ -100,39 +111,80 @@ def _resolve(
         named = [(_name(one), one) for one in (listed if is_several(scoring) else [scoring])]
     if not named:
         raise ValueError("scoring is empty: name at least one score")
-    scores: dict[str, Score] = {}
+    scorers = {}
     for name, scorer in named:
-        if name in scores:
+        if name in scorers:
             raise ValueError(f"scoring holds {name!r} twice: give a dict to name each score")
-        if isinstance(scorer, str) and scorer in OWN_SCORES:
-            scorer = OwnScorer(scorer)
-        if isinstance(scorer, OwnScorer):
-            score = _own_score(name, scorer, classes, offers, threshold)
-        else:
-            request = _take_apart(name, scorer, classes, offers)
-            declaration = getattr(scorer, "declaration", None)
-            found = (family.recognise(request, y) for family in FAMILIES if declaration is None)
-            score = next(filter(None, found), None) or general.recognise(request, y, declaration)
-        scores[name] = _at_threshold(score, threshold)
-    return scores
+        if scorer is None:
+            raise TypeError("scoring must hold names or scorers, not None")
+        scorers[name] = scorer
+    return scorers
+
+
+def _own_class(scorer: Any) -> Any:
+    """The `pos_label` of a scorer, or the default for it in a user's own function."""
+    function = getattr(scorer, "_score_func", None)
+    if function is None or "pos_label" in scorer._kwargs:
+        return getattr(scorer, "_kwargs", {}).get("pos_label")
+    parameter = inspect.signature(function).parameters.get("pos_label")
+    if parameter is None or getattr(function, "__module__", "").startswith("sklearn."):
+        return None
+    return None if parameter.default is parameter.empty else parameter.default
+
+
+def _of_loss(
+    loss: Any, y: np.ndarray, classes: np.ndarray | None, offers: Callable[[str], bool]
+) -> Score:
+    row_loss = losses.resolve(without_root(loss), y, classes)
+    if not offers(row_loss.response):
+        raise ValueError(f"loss {row_loss.name!r} needs {row_loss.response}, which the model lacks")
+    return MeanLoss.of(row_loss, classes, is_root=without_root(loss) is not loss)
+
+
+def _check_threshold(threshold: Any, classes: np.ndarray | None, has_probabilities: bool) -> None:
+    name = option("threshold")
+    if not isinstance(threshold, Real):
+        raise TypeError(f"{name} must be a probability, such as 0.2, not {threshold!r}")
+    if not 0 < float(threshold) < 1:
+        raise ValueError(
+            f"{name} must be a probability between 0 and 1, such as 0.2, not {threshold}"
+        )
+    if classes is None or len(classes) != 2:
+        task = "a regression" if classes is None else f"{len(classes)} classes"
+        raise ValueError(f"{name} decides between two classes, and does not apply to {task}")
+    if not has_probabilities:
+        raise ValueError(f"{name} needs predict_proba, which this model does not have")
+
+
+def _about_positive(score: Score, positive: int, threshold: Threshold | None) -> Score:
+    """A score of labels takes them from the threshold. Its name says which class it is about."""
+    text = score.label.text
+    if threshold is not None and score.response == "predict":
+        score = replace(score, threshold=threshold, about_class=True)
+        text += f" at threshold {threshold.probability:g}"
+    if not score.about_class:
+        return score
+    return replace(
+        score, label=score.label._replace(text=text + for_class(score.classes, positive))
+    )
 
 
 def _own_score(
     name: str,
-    scorer: OwnScorer,
+    scorer: str,
     classes: np.ndarray | None,
     offers: Callable[[str], bool],
+    positive: int,
     threshold: Threshold | None,
 ) -> Score:
-    response, build = OWN_SCORES[scorer.name]
+    response, build = OWN_SCORES[scorer]
     if classes is None:
         raise ValueError(f"{name} needs a classifier, and this estimator is none")
     if len(classes) != 2:
         raise ValueError(f"{name} is for two classes, but y has {len(classes)}")
     if not offers(response):
         raise ValueError(f"{name} needs {response}, which this model does not give")
-    options = {} if scorer.pos_label is None else {"pos_label": scorer.pos_label}
-    request = Request(name, Label(describe(scorer.name)), None, options, 1, response, classes)
+    request = Request(name, Label(describe(scorer)), None, {}, 1, response, classes, positive)
     return build(request, threshold)
 
 
@@ -152,7 +204,7 @@ def _take_apart(
     text = describe(known) if known in get_scorer_names() else str(name).removeprefix("neg_")
     if isinstance(scorer, str):
         if scorer not in get_scorer_names():
-            names = [*get_scorer_names(), *OWN_SCORES]
+            names = [*get_scorer_names(), *OWN_SCORES, *ERRORS]
             close = difflib.get_close_matches(scorer, names, cutoff=0.4)
             raise ValueError(
                 f"unknown score {scorer!r}: sklearn.metrics.get_scorer_names() lists them"
@@ -187,29 +239,3 @@ def _take_apart(
 def _of_logarithms(function: Any, y: np.ndarray, probabilities: np.ndarray, **options: Any) -> Any:
     with np.errstate(divide="ignore"):
         return function(y, np.log(probabilities), **options)
-
-
-def _as_threshold(threshold: Any, classes: np.ndarray | None, has_probabilities: bool) -> Threshold:
-    """Check a user's `threshold`. A plain number applies to the later class."""
-    if not isinstance(threshold, Threshold):
-        threshold = Threshold(threshold)
-    name, value = option("threshold"), threshold.probability
-    if not isinstance(value, Real):
-        raise TypeError(f"{name} must be a probability, such as 0.2, not {value!r}")
-    if not 0 < float(value) < 1:
-        raise ValueError(f"{name} must be a probability between 0 and 1, such as 0.2, not {value}")
-    if classes is None or len(classes) != 2:
-        task = "a regression" if classes is None else f"{len(classes)} classes"
-        raise ValueError(f"{name} decides between two classes, and does not apply to {task}")
-    if not has_probabilities:
-        raise ValueError(f"{name} needs predict_proba, which this model does not have")
-    return threshold
-
-
-def _at_threshold(score: Score, threshold: Threshold | None) -> Score:
-    """A score of labels takes them from the threshold. Other scores do not depend on one."""
-    if threshold is None or score.response != "predict":
-        return score
-    text = f"{score.label.text} at threshold {threshold.probability:g}"
-    label = score.label._replace(text=text + for_class(score.classes, threshold.position))
-    return replace(score, threshold=threshold, label=label)

@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from foldwise.cv import refit
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import ByMethod, Fits
 from foldwise.cv.splits import Splits, hold_out, join, scored_on
 from foldwise.engines import compiled, guard

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv import refit
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import as_column, as_features, check_count
+from foldwise.diagnostics.columns import row_hashes
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.diagnostics.rows import row_hashes
 from foldwise.display import wording
 from foldwise.inference.certificate import betting
 from foldwise.inference.certificate.forward import Forward, forward
@@ -104,6 +105,8 @@ def certify(
     repeats: int = SHUFFLES,
     random_state: int = 0,
     n_jobs: int | None = None,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Certificate:
     """A fitted predictor, and limits for its risk that are proved for any learner and any size.
 
@@ -146,6 +149,8 @@ def certify(
         Seeds the shuffles, the predictor's draws, and whatever is unseeded in the estimator.
     n_jobs : int, optional
         Processes for refitting, as in joblib.
+    pos_label, independent
+        As for `risk_interval`.
 
     Returns
     -------
@@ -171,11 +176,11 @@ def certify(
     if problem.pairwise:
         raise ValueError("certify needs rows of features, not a precomputed kernel or distances")
     bounds = _range(problem.loss, bounds)
-    units = _units(groups, "groups", len(problem.y))
+    units = _units(problem.groups, "groups", len(problem.y))
     if units.max() == 0:
         raise ValueError("certify needs at least 2 groups")
     if unlabeled is not None:
-        unlabeled = _unlabelled_rows(unlabeled, problem, groups, unlabeled_groups)
+        unlabeled = _unlabelled_rows(unlabeled, problem, problem.group_labels, unlabeled_groups)
         new_units = _units(unlabeled_groups, "unlabeled_groups", unlabeled.shape[0])
     elif unlabeled_groups is not None:
         raise ValueError("unlabeled_groups needs unlabeled")

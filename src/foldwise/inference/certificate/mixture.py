@@ -10,7 +10,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from foldwise.cv.rows import as_features, take
-from foldwise.diagnostics.rows import row_hashes
+from foldwise.diagnostics.columns import row_hashes
 from foldwise.seeds import stream
 
 

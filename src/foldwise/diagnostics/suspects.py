@@ -1,0 +1,214 @@
+"""A cheap look for rows that belong together or follow each other. It proves nothing."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from foldwise.diagnostics.columns import CodedColumn, coded
+from foldwise.diagnostics.neighbours import FEWEST_CLUSTERS, twin_clusters
+from foldwise.display.wording import quote
+from foldwise.seeds import stream
+
+FEWEST_ROWS, MOST_COLUMNS = 40, 100
+FALSE_ALARM = 1e-4
+"""The chance, by a normal approximation, that one look finds a suspect among independent rows."""
+LEAST_CORRELATION, FIRST_ROWS, BLOCKS = 0.3, 2000, 24
+"""Neighbours that are less alike do little harm, and so many rows are enough to show that much."""
+
+_WORD = r"(?:^|[\W_])(?:{})(?:$|[\W_\d])"
+_NAMED_AS_TIME = re.compile(_WORD.format("year|yr|date|day|week|month|time|timestamp|t"), re.I)
+_NEVER_CYCLES = re.compile("date|timestamp|epoch", re.I)
+_UNITS = "id|uuid|patient|subject|participant|person|user|customer|client|household|site"
+_NAMED_AS_UNIT = re.compile(f"(?i:{_WORD.format(_UNITS)})|[a-z]I[dD]$|^[Gg]roups?$")
+_LAST_PART = r"[-_./ ]\w{1,3}$"
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A way in which the rows may be related.
+
+    `sign` says what was seen. `labels` hold each row's group, block or rank in time, and -1 for a
+    row that is not to be tested. `column` names the column that shows it, if one does.
+    """
+
+    kind: Literal["groups", "time", "order"]
+    sign: str
+    labels: np.ndarray
+    column: Any = None
+
+
+def find_suspects(
+    columns: list[CodedColumn], index: pd.Index | None, y: np.ndarray, has_classes: bool
+) -> list[Suspect]:
+    """At most three: the likeliest column of names, clusters of twins, and the likeliest order."""
+    if len(y) < FEWEST_ROWS:
+        return []
+    columns = columns[:MOST_COLUMNS]
+    if index is not None and (
+        index.nlevels > 1 or index.dtype.kind not in "iu" or index.has_duplicates
+    ):
+        columns += [coded(None, index.get_level_values(level)) for level in range(index.nlevels)]
+    target = _unexplained(columns, y, has_classes)
+    order = next(_clocks(columns), None) or _neighbours(columns, y, target, has_classes)
+    found = next(_groupings(columns, target), None), order, _twins(columns, y, has_classes)
+    return [suspect for suspect in found if suspect]
+
+
+def _unexplained(columns: list[CodedColumn], y: np.ndarray, has_classes: bool) -> np.ndarray:
+    """What related rows would share, as columns: indicators of the commonest classes, or the rank
+    of a number's residual from least squares."""
+    some = slice(None, None, len(y) // FIRST_ROWS + 1)
+    if has_classes:
+        classes, sizes = np.unique(y[some], return_counts=True)
+        return 1.0 * (y[:, None] == classes[np.argsort(-sizes, kind="stable")[:10]])
+    residuals = y / (np.abs(y, dtype=float).max() or 1)
+    numeric = (each.values for each in columns if each.is_numeric and each.name is not None)
+    usable = [values for values in numeric if 0 < np.abs(values).max() < math.inf][: len(y) // 4]
+    if usable:
+        sample = np.column_stack([values[some] for values in usable])
+        sizes = np.abs(sample).max(axis=0).clip(min=np.finfo(float).tiny)
+        centred = sample / sizes - (sample / sizes).mean(axis=0)
+        slopes = np.linalg.lstsq(centred.T @ centred, centred.T @ residuals[some], rcond=None)[0]
+        for values, slope in zip(usable, slopes / sizes, strict=True):
+            residuals -= slope * values
+    residuals = residuals.round(9)
+    return np.searchsorted(np.sort(residuals[some]), residuals)[:, None] / len(residuals[some])
+
+
+def _name(column: CodedColumn) -> str:
+    return "the index" if column.name is None else f"column {quote(column.name)}"
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    return pd.factorize(values, sort=True)[0]
+
+
+def _groupings(columns: list[CodedColumn], target: np.ndarray) -> Iterator[Suspect]:
+    """Columns whose values are shared by sets of rows, and that look or act like names."""
+    n, acting = len(target), []
+    for column in columns:
+        is_named = column.name is None or bool(_NAMED_AS_UNIT.search(str(column.name)))
+        if column.content == "text" and column.all_differ and n <= 100_000:
+            stems = pd.factorize(column.labels.astype(str).str.replace(_LAST_PART, "", regex=True))
+            if FEWEST_CLUSTERS <= len(stems[1]) <= 0.85 * n and not np.isnan(column.values).any():
+                sign = f"rows share the first part of {_name(column)}"
+                acting.append(
+                    (is_named, Suspect("groups", sign, stems[0][column.values.astype(int)]))
+                )
+        if column.content == "dates" or not FEWEST_CLUSTERS <= column.distinct <= 0.85 * n:
+            continue
+        is_fine = column.distinct >= max(2 * FEWEST_CLUSTERS, math.sqrt(n) / 2)
+        if is_named or (is_fine and _acts_as_name(column, target)):
+            sign = f"rows share their value in {_name(column)}"
+            acting.append(
+                (is_named, Suspect("groups", sign, _numbered(column.values), column.name))
+            )
+    acting.sort(key=lambda pair: (not pair[0], -pair[1].labels.max()))
+    for _, suspect in acting:
+        if np.bincount(suspect.labels + 1).max() < 0.4 * n:
+            yield suspect
+
+
+def _acts_as_name(column: CodedColumn, target: np.ndarray) -> bool:
+    """Whether rows with one value have like targets, and rows with the next value do not.
+
+    A measurement acts smoothly, so the next value predicts as well as the same one.
+    """
+    values, share = column.values, 10 * FIRST_ROWS / len(column.values)
+    rows = np.flatnonzero(~np.isnan(values))
+    if share < 1:
+        rows = np.flatnonzero(values <= np.quantile(values[rows[:: len(rows) // 1000 + 1]], share))
+    # In a random order within each value, so that a sorted table shows no likeness.
+    rows = stream(0, "names").permutation(rows)[: 20 * FIRST_ROWS]
+    rows = rows[np.argsort(values[rows], kind="stable")]
+    gaps = (np.diff(target[rows], axis=0) ** 2).sum(axis=1)
+    is_same = np.diff(values[rows]) == 0
+    # Each repeated value counts once: its own rows' gaps, against the gap to the next value.
+    sets, across = np.cumsum(~is_same), gaps[~is_same]
+    sizes, totals = (
+        np.bincount(sets, each, len(across))[: len(across)] for each in (is_same, gaps * is_same)
+    )
+    repeats = sizes > 0
+    if repeats.sum() < FEWEST_CLUSTERS:
+        return False
+    excess = across[repeats] - totals[repeats] / sizes[repeats]
+    least = -special.ndtri(FALSE_ALARM) * excess.std() / math.sqrt(len(excess))
+    return bool(excess.mean() > max(least, 0.2 * across[repeats].mean()))
+
+
+def _twins(columns: list[CodedColumn], y: np.ndarray, has_classes: bool) -> Suspect | None:
+    clusters = twin_clusters([column for column in columns if column.name is not None])
+    if clusters is None:
+        return None
+    if has_classes and len(np.unique(clusters)) <= 3 * len(np.unique(y)):
+        return None  # The clusters are the classes.
+    return Suspect("groups", "rows come in clusters of near twins", clusters)
+
+
+def _clocks(columns: list[CodedColumn]) -> Iterator[Suspect]:
+    """Dates in any order, and numbers that are named as a time and run one way."""
+    for column in columns:
+        name = str(column.name)
+        is_clock = column.content == "dates"
+        if column.is_numeric and (_NAMED_AS_TIME.search(name) or _NEVER_CYCLES.search(name)):
+            moves = np.sign(np.diff(column.values))
+            moves = moves[np.abs(moves) == 1]
+            # A date may start again, as for each shop of a panel. A day of the month cycles.
+            is_clock = bool(_NEVER_CYCLES.search(name)) or abs(moves.sum()) == len(moves)
+        if is_clock and column.distinct > 2:
+            yield Suspect(
+                "time", f"{_name(column)} holds times", _numbered(column.values), column.name
+            )
+
+
+def _neighbours(
+    columns: list[CodedColumn], y: np.ndarray, target: np.ndarray, has_classes: bool
+) -> Suspect | None:
+    """Rows that resemble the row before them, and not because the table was sorted."""
+    changes = np.count_nonzero(y[1:] != y[:-1])
+    is_by_class = has_classes and changes < len(np.unique(y))
+    if not has_classes and ((y[1:] >= y[:-1]).all() or (y[1:] <= y[:-1]).all()):
+        return None
+    blocks = np.arange(len(y)) * BLOCKS // len(y)
+    if is_by_class:
+        # Each class is cut into blocks, so that no fit goes without a class.
+        by_class = pd.Series(y).groupby(y)
+        blocks = (by_class.cumcount() * BLOCKS // by_class.transform("size")).to_numpy()
+    elif _follows_neighbour(target[:FIRST_ROWS] - target[:FIRST_ROWS].mean(axis=0)).any():
+        return Suspect("order", "each row resembles the one before in the target", blocks)
+    numeric = [column for column in columns if column.is_numeric and column.name is not None]
+    if not numeric:
+        return None
+    values = np.column_stack([column.values[:FIRST_ROWS] for column in numeric])
+    values[np.isinf(values)] = np.nan
+    steps = np.diff(values, axis=0)
+    rising, falling = steps.min(axis=0, initial=0) == 0, steps.max(axis=0, initial=0) == 0
+    centres = values.mean(axis=0)
+    if is_by_class:
+        centres = pd.DataFrame(values).groupby(y[:FIRST_ROWS]).transform("mean").to_numpy()
+    # A counter says nothing, and nor does the column by which the table was sorted.
+    for place in np.flatnonzero(_follows_neighbour(values - centres) & ~rising & ~falling):
+        sign = f"each row resembles the one before in {_name(numeric[place])}"
+        return Suspect("order", sign, blocks)
+    return None
+
+
+def _follows_neighbour(centred: np.ndarray) -> np.ndarray:
+    """For each column, whether its lag-1 correlation is both large and significant.
+
+    The sum of products is set against its own spread, so that two rare or wild values side by
+    side raise no alarm. A column with gaps, or too large to square, counts as not alike.
+    """
+    threshold = -special.ndtri(FALSE_ALARM / centred.shape[1])
+    with np.errstate(all="ignore"):
+        products = centred[1:] * centred[:-1]
+        totals = products.sum(axis=0)
+        is_large = totals > LEAST_CORRELATION * np.einsum("ij,ij->j", centred, centred)
+        spread = np.sqrt(np.einsum("ij,ij->j", products, products))
+        return is_large & (totals > threshold * spread) & (spread < math.inf)
