@@ -1,90 +1,142 @@
-"""How a study declares what it runs and shows. The workflow finds each `studies/*/study.py`."""
+"""How a study declares what it runs and shows, and how the workflow finds it.
+
+A study is a package or module in `replication/studies` or `validation/studies` that has a `STUDY`.
+Its derived tables, figures and findings are functions of result tables, and each is declared where
+it is defined: a keyword of the decorator names the table, or tables, of that argument.
+"""
 
 import inspect
 import pkgutil
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from types import ModuleType
-from typing import Any
+from functools import cache
+from importlib import import_module
+from importlib.util import resolve_name
+from typing import Any, Literal, TypeVar
 
-PACKAGE = Path(__file__).parents[1]
+import pandas as pd
 
-
-class Step:
-    """A function of result tables. Each keyword names the table, or tables, of one argument."""
-
-    def __init__(self, function: Callable[..., Any], **tables: str | list[str]) -> None:
-        self.function = function
-        self.tables = {k: [v] if isinstance(v, str) else v for k, v in tables.items()}
-
-    def given(self, present: set[str]) -> "Step | None":
-        """The step on the tables that are present, unless it needs another."""
-        kept = {name: tables for name, tables in self.tables.items() if set(tables) <= present}
-        parameters = inspect.signature(self.function).parameters
-        lacking = [parameters[name] for name in self.tables.keys() - kept.keys()]
-        return None if any(p.default is p.empty for p in lacking) else Step(self.function, **kept)
-
-
-@dataclass(frozen=True)
-class Figure:
-    """`table` makes the figure's own table from result tables.
-
-    `draw` gets that table alone, as read back from its file, and returns a `theme.Drawing`. So a
-    figure can be drawn again from its committed table, with no simulation.
-    """
-
-    draw: Callable[..., Any]
-    table: Step
+F = TypeVar("F", bound=Callable[..., Any])
+Stage = Literal[
+    "loo_vs_empirical", "estimate_stability", "evaluate_theorems", "sweep_k", "validation"
+]
+PACKAGES = ("foldwise.replication.studies", "foldwise.validation.studies")
 
 
 @dataclass(frozen=True)
 class Study:
-    """A section of the report, whose method is the `method.md` beside the declaration.
+    """A section of the report, whose method is the `method.md` in its folder.
 
-    `experiments` maps a key of the config's `studies` to the module whose `run` it calls; each
-    writes the result table of that name, or NAME_long if one of `tables` has the name. `tables` are
-    derived from those. `checks` names the tables whose rows go to the verdict rule. With
-    `validation`, only that target builds the study.
+    `experiments` maps a key of the config's `studies` to the module, perhaps relative, whose `run`
+    writes the result table of that name. They run under the rule `stage`. `checks` names the tables
+    whose rows go to the verdict rule.
     """
 
     title: str
-    findings: Step
-    experiments: dict[str, ModuleType] = field(default_factory=dict)
-    tables: dict[str, Step] = field(default_factory=dict)
-    figures: dict[str, Figure] = field(default_factory=dict)
+    stage: Stage | None = None
+    experiments: dict[str, str] = field(default_factory=dict)
     checks: list[str] = field(default_factory=list)
-    validation: bool = False
 
-    def table_of(self, experiment: str) -> str:
-        return f"{experiment}_long" if experiment in self.tables else experiment
 
-    def part(self, experiments: Collection[str]) -> "Study | None":
-        """What can be shown from these experiments alone, if anything. It judges no paper."""
-        own = {name: module for name, module in self.experiments.items() if name in experiments}
-        present, tables = {self.table_of(name) for name in own}, {}
-        for name, step in self.tables.items():
-            if name not in self.checks and (possible := step.given(present)):
-                tables[name] = possible
-                present.add(name)
-        figures = {
-            name: replace(figure, table=possible)
-            for name, figure in self.figures.items()
-            if (possible := figure.table.given(present))
-        }
-        if not (findings := self.findings.given(present)):
+@dataclass(frozen=True)
+class Product:
+    """What `compute` makes of result `tables`. For a figure, that is the table that `draw` gets."""
+
+    module: str
+    compute: Callable[..., Any]
+    tables: dict[str, list[str]]
+    draw: Callable[..., Any] | None = None
+
+    @property
+    def study(self) -> str:
+        return self.module.split(".")[3]
+
+    def inputs(self, present: Collection[str]) -> dict[str, list[str]] | None:
+        """The arguments whose tables are present, or None if one with no default is lacking."""
+        found = {name: own for name, own in self.tables.items() if set(own) <= set(present)}
+        try:
+            inspect.signature(self.compute).bind(**found)
+        except TypeError:
             return None
-        return Study(self.title, findings, own, tables, figures, [], self.validation)
+        return found or None
 
 
-def study_folders() -> dict[str, Path]:
-    """The folder of every study, of the replication and of the validation, by its name."""
-    return {path.parent.name: path.parent for path in sorted(PACKAGE.glob("*/studies/*/study.py"))}
+TABLES: dict[str, Product] = {}
+FIGURES: dict[str, Product] = {}
+FINDINGS: dict[str, Product] = {}
 
 
+def derived_table(name: str, /, **tables: str | list[str]) -> Callable[[F], F]:
+    """Declare a function that makes the result table `name`."""
+
+    def declare(function: F) -> F:
+        _add(TABLES, name, Product(function.__module__, function, _lists(tables)))
+        return function
+
+    return declare
+
+
+def figure(
+    plotted: Callable[..., pd.DataFrame] | None = None,
+    /,
+    name: str | None = None,
+    **tables: str | list[str],
+) -> Callable[[F], F]:
+    """Declare a function that returns a `theme.Drawing`. The figure takes its name by default.
+
+    It gets one table, as read back from the figure's file, so it can be drawn again with no
+    simulation. That is what `plotted` makes of the `tables`, or else all of their rows.
+    """
+
+    def declare(function: F) -> F:
+        product = Product(function.__module__, plotted or _whole, _lists(tables), function)
+        _add(FIGURES, name or function.__name__, product)
+        return function
+
+    return declare
+
+
+def study_findings(**tables: str | list[str]) -> Callable[[F], F]:
+    """Declare the function that returns its study's `Findings`."""
+
+    def declare(function: F) -> F:
+        product = Product(function.__module__, function, _lists(tables))
+        _add(FINDINGS, product.study, product)
+        return function
+
+    return declare
+
+
+@cache
 def all_studies() -> dict[str, Study]:
-    """Every study, by the name of its folder."""
-    return {
-        name: pkgutil.resolve_name(f"foldwise.{folder.parents[1].name}.studies.{name}.study:STUDY")
-        for name, folder in study_folders().items()
-    }
+    """Every study by name. Importing their modules fills TABLES, FIGURES and FINDINGS."""
+    studies = {}
+    for package in map(import_module, PACKAGES):
+        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if study := getattr(import_module(found.name), "STUDY", None):
+                home = found.name if found.ispkg else package.__name__
+                modules = {key: resolve_name(own, home) for key, own in study.experiments.items()}
+                studies[found.name.split(".")[3]] = replace(study, experiments=modules)
+    return studies
+
+
+def derivable(tables: Collection[str], but: Collection[str] = ()) -> list[str]:
+    """These tables, and then all that can be derived from them."""
+    present = list(tables)
+    while new := [k for k, v in TABLES.items() if k not in [*present, *but] and v.inputs(present)]:
+        present += new
+    return present
+
+
+def _add(products: dict[str, Product], name: str, product: Product) -> None:
+    if name in products and products[name].module != product.module:
+        raise ValueError(f"{name} is declared in {products[name].module} and in {product.module}")
+    products[name] = product
+
+
+def _lists(tables: dict[str, str | list[str]]) -> dict[str, list[str]]:
+    return {name: [own] if isinstance(own, str) else own for name, own in tables.items()}
+
+
+def _whole(**tables: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(tables.values(), ignore_index=True)

@@ -12,9 +12,9 @@ from annotated_types import Ge
 from scipy.special import expit, ndtr
 from sklearn.datasets import make_friedman1
 
-from foldwise.simulation.datasets.base import Distribution
+from foldwise.simulation.config import Count, Probability, Size
+from foldwise.simulation.datasets import Distribution
 from foldwise.simulation.datasets.synthetic import Sample, linear_part
-from foldwise.simulation.options import Count, Probability, Size
 
 SIGNALS = 5
 

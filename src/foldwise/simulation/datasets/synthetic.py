@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 
-from foldwise.simulation.datasets.base import Distribution
+from foldwise.simulation.datasets import Distribution
 
 Sample = tuple[np.ndarray, np.ndarray]
 

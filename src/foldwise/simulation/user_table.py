@@ -21,10 +21,11 @@ from foldwise.diagnostics.diagnostic import sentences
 from foldwise.display.wording import listing
 from foldwise.metrics.losses import Task
 from foldwise.seeds import stream
-from foldwise.simulation.pipeline.config import checked
+from foldwise.simulation.config import checked
+from foldwise.tables.cells import Format
 from foldwise.tables.examples import load_examples
 from foldwise.tables.names import find, find_all
-from foldwise.tables.reading import Format, read_table
+from foldwise.tables.reading import read_table
 
 
 def load(params: dict[str, Any]) -> tuple[Any, ...]:

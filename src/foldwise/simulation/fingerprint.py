@@ -9,7 +9,7 @@ from importlib.metadata import version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-SOURCES = Path(__file__).parents[3]
+SOURCES = Path(__file__).parents[2]
 NUMERICAL = ("numpy", "scipy", "scikit-learn", "pandas", "numba")
 GRAPHICAL = ("matplotlib", "seaborn")
 

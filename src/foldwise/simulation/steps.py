@@ -1,15 +1,52 @@
-"""Draw a figure from its table, and write its files."""
+"""What the workflow's scripts do besides running experiments."""
 
 import pkgutil
+import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 
 from foldwise.display.rendering import render
 from foldwise.display.theme import RED, Drawing, theme
 from foldwise.files import write_atomically
-from foldwise.simulation.tables import read_tables
+from foldwise.seeds import stream
+from foldwise.simulation.config import checked
+from foldwise.simulation.datasets.synthetic import KINDS
+from foldwise.simulation.tables import read_tables, write_table
+
+
+def log_to(path: str) -> None:
+    """Snakemake's `log:` captures nothing from a script, so send what it prints there."""
+    sys.stdout = sys.stderr = Path(path).open("w", buffering=1, encoding="utf-8")  # noqa: SIM115
+
+
+def call(function: str, tables: dict[str, list[str]]) -> Any:
+    """`function` is ``module:name``; `tables` gives the files behind each of its arguments."""
+    return pkgutil.resolve_name(function)(**{k: read_tables(paths) for k, paths in tables.items()})
+
+
+def write_samples(
+    datasets: dict[str, dict[str, Any]], rows: int, seed: int, paths: list[str], overview: str
+) -> None:
+    """Write each data set's features `x1`, `x2`, … and target `y`, and one table of them all.
+
+    There, `x` is a row's position along the diagonal, the one direction that carries any signal.
+    """
+    parts = []
+    for (name, entry), path in zip(datasets.items(), paths, strict=True):
+        kind = KINDS[entry["kind"]]
+        distribution = kind(**checked(kind, entry["params"]))
+        X, y = distribution.sample(rows, stream(seed, "synthetic", name))
+        width = X.shape[1]
+        write_table(path, pd.DataFrame(X, columns=[f"x{j + 1}" for j in range(width)]).assign(y=y))
+        about = {"dataset": name, "task": distribution.task, "features": width}
+        points = {"x": X.sum(axis=1) / np.sqrt(width), "y": y}
+        parts.append(pd.DataFrame(about | {"best_risk": distribution.best_risk} | points))
+    write_table(overview, pd.concat(parts))
+
 
 DIGITS = 6
 SMOKE = "This is a smoke run: its samples are too few to show a result."

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+from annotated_types import Ge, Gt, Lt, MinLen
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -160,3 +161,13 @@ def _sentence(error: Any) -> str:
     if error["type"] == "missing":
         return f"{key} is missing"
     return f"{key} cannot be {error['input']!r}: {error['msg']}"
+
+
+Count = Annotated[int, Ge(1)]
+Size = Annotated[int, Ge(2)]
+Sizes = Annotated[list[Size], MinLen(1)]
+Counts = Annotated[list[Count], MinLen(1)]
+Positive = Annotated[float, Gt(0)]
+Positives = Annotated[list[Positive], MinLen(1)]
+Probability = Annotated[float, Gt(0), Lt(1)]
+Deltas = Annotated[list[Probability], MinLen(1)]

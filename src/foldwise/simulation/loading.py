@@ -7,8 +7,9 @@ from itertools import product
 from types import ModuleType
 from typing import Any
 
-from foldwise.simulation.pipeline import jobs, selection, settings
-from foldwise.simulation.pipeline.config import Config, checked
+from foldwise.simulation.config import Config, checked
+from foldwise.simulation.jobs import jobs
+from foldwise.simulation.pipeline import selection, settings
 from foldwise.simulation.study import all_studies
 
 

@@ -1,1 +1,0 @@
-"""What the Snakemake workflow needs: config checks, jobs and files."""
