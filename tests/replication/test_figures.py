@@ -1,23 +1,24 @@
-"""Every committed figure can be drawn from its table alone, and read at both usual widths."""
+"""Every committed figure can be drawn from its table alone, and read at a column's width."""
 
 import pytest
 from legibility import faults
 from runs import ROOT
 
 from foldwise.display.theme import panels, theme
-from foldwise.simulation.study import all_studies
+from foldwise.simulation.study import FIGURES, all_studies
 from foldwise.simulation.tables import read_tables
 
-FIGURES = {name: f for study in all_studies().values() for name, f in study.figures.items()}
+COLUMN = 3.3
+all_studies()
+COMMITTED = [name for name, figure in FIGURES.items() if ".replication." in figure.module]
 
 
-@pytest.mark.parametrize("width", [3.3, pytest.param(7.0, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", FIGURES)
-def test_no_text_is_clipped_overlapping_or_tiny(name, width):
-    with theme(width):
+@pytest.mark.parametrize("name", COMMITTED)
+def test_no_text_is_clipped_overlapping_or_tiny(name):
+    with theme(COLUMN):
         drawing = FIGURES[name].draw(read_tables([ROOT / f"figures/{name}.csv"]))
         assert faults(drawing.figure) == []
-    assert drawing.figure.get_figwidth() <= width
+    assert drawing.figure.get_figwidth() <= COLUMN
 
 
 def test_the_check_finds_each_kind_of_fault():

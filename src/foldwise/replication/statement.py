@@ -1,11 +1,12 @@
 """A statement of a paper, and the row that checks it in one setting."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from foldwise.simulation.estimates import absolute, exact, increasing
-from foldwise.simulation.labels import label
+from foldwise.simulation.findings import label
 from foldwise.uncertainty import Estimate
 
 ABOU_MOUSTAFA, CHENG = "abou-moustafa-2017", "cheng-2023"
@@ -84,10 +85,6 @@ class Statement:
             **setting,
         }
 
-    def unchecked(self, reason: str) -> Row:
-        """The row that leaves a statement undecided in a run with no setting for it."""
-        return self.check(math.nan, math.nan, reason=reason)
-
     def check_rate(
         self, fitted: float | Estimate, claimed: float, *, or_faster: bool = False, **setting: Any
     ) -> Row:
@@ -101,6 +98,13 @@ class Statement:
         return self.check(
             miss if or_faster else absolute(miss), RATE_TOLERANCE, **setting, **exponents
         )
+
+
+def unchecked(statements: Iterable[Statement], rows: list[Row], reason: str) -> list[Row]:
+    """A row that leaves undecided each statement for which the run had no setting."""
+    checked = {row["statement"] for row in rows}
+    missing = [statement for statement in statements if statement.label not in checked]
+    return [statement.check(math.nan, math.nan, reason=reason) for statement in missing]
 
 
 _PARTS = {"": "value", "_stderr": "stderr", "_low": "low", "_high": "high"}

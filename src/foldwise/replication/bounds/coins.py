@@ -14,12 +14,21 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special, stats
 
-from foldwise.replication.bounds.laws import Law, rounded_law
-from foldwise.replication.bounds.quantities import Coefficients, Errors, Folds
+from foldwise.replication.bounds.laws import (
+    Coefficients,
+    Errors,
+    FoldEffects,
+    FoldSizes,
+    Law,
+    check_sizes,
+    rounded_law,
+)
 from foldwise.seeds import stream
 
 # Past this many outcomes the folds' counts are drawn, and a β is rounded up by at most 0.1%.
 MOST_OUTCOMES = 60_000
+# The change of Definition 1 has about n·m² values.
+LARGEST_LAW = 20_000_000
 
 # name: the prediction, in [0, 1], from the count of ones, the number of rows and the coin.
 RULES: dict[str, Callable[[np.ndarray, int, "Coin"], np.ndarray]] = {
@@ -80,6 +89,13 @@ class Coin:
         without_one, without_zero = (self.risk(ones - y, n - 1) for y in (1, 0))
         variance = ones * (risk - without_one) ** 2 + (n - ones) * (risk - without_zero) ** 2
         return Law(risk, mass), Law(variance, mass, n)
+
+
+def check_exact_sizes(sizes: FoldSizes) -> None:
+    check_sizes(sizes)
+    for n, k in sizes:
+        if n * (n // k) ** 2 > LARGEST_LAW:
+            raise ValueError(f"sizes: n·m² must be at most {LARGEST_LAW:,}, but n = {n}, k = {k}")
 
 
 def loss(prediction: np.ndarray, share: np.ndarray | float) -> np.ndarray:
@@ -168,10 +184,10 @@ class CrossValidated:
         )
 
     @cached_property
-    def folds(self) -> Folds:
+    def folds(self) -> FoldEffects:
         cases = self._outcomes(self.k)
         gaps = self._fold_errors - self._fold_risks
-        return Folds(
+        return FoldEffects(
             holdout=cases.of_one_fold(self._fold_errors),
             holdout_gap=cases.of_one_fold(gaps),
             cv_gap=Law(cases.over_folds(gaps) / self.k, cases.weights),

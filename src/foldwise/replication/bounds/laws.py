@@ -1,18 +1,31 @@
-"""The law of a random variable, known exactly or from draws, so that one check serves both."""
+"""The random variables that Abou-Moustafa and Szepesvári's statements speak of, and their laws.
+
+A law is known exactly or from draws, so that one check serves both. There are n rows in k folds of
+m. h is trained on all rows, h₋ᵢ without fold i, and R is the risk. `coins.py` computes these laws
+and `sampled.py` draws from them.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge, MinLen
 from numpy.typing import ArrayLike
 from scipy import stats
 
 from foldwise.simulation import estimates
+from foldwise.simulation.config import Size
 from foldwise.simulation.estimates import LIMIT_ERROR
 from foldwise.uncertainty import Estimate
 
 JACKKNIFE_GROUPS = 10
+
+Draws = Annotated[int, Ge(JACKKNIFE_GROUPS)]
+"""The type of an option that counts the draws of a law."""
+FoldSizes = Annotated[list[tuple[Size, Size]], MinLen(1)]
+"""The type of an option that lists pairs (n, k)."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +136,12 @@ class Law:
         return [replace(self, values=self.values[groups != g]) for g in range(JACKKNIFE_GROUPS)]
 
 
+def check_sizes(sizes: FoldSizes) -> None:
+    for n, k in sizes:
+        if n % k:
+            raise ValueError(f"sizes: the paper needs k to divide n, but n = {n} and k = {k}")
+
+
 def functional(function: Callable[..., float], *laws: Law) -> Estimate:
     """A function of laws that never falls as a magnitude grows, such as a bound of norms."""
     value = function(*laws)
@@ -158,3 +177,40 @@ def _band_mass(count: int) -> np.ndarray:
     ranks = np.arange(1, count + 1)
     surely_below = stats.beta.ppf(LIMIT_ERROR / count, ranks, count + 1 - ranks)
     return np.diff(surely_below, prepend=0, append=1)
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """What the bounds are made of. Each comment names the law's q-norm, or its mean."""
+
+    n: int
+    k: int
+    drop_fold: Law  # β_q(n, m)
+    drop_second_fold: Law | None  # β_q(n − m, m), which needs k ≥ 3
+    drop_row: Law  # β_q(n, 1)
+    risk_change: Law  # ρ_q = ‖R(h₋ᵢ) − R(h)‖_q
+    mean_risk_change: Law  # ρ̄_q, the same for the mean over folds
+    loss_variance: Law  # its mean is s², the variance of the loss of h₋ᵢ on a fresh row
+    interaction: Law  # its mean is γ²: see docs/repair.md
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The estimate and its target, on the same outcomes."""
+
+    cv: Law
+    risk: Law
+
+
+@dataclass(frozen=True)
+class FoldEffects:
+    """How the estimate Z = CV depends on one fold."""
+
+    holdout: Law  # the error of h₋ᵢ on fold i
+    holdout_gap: Law  # the same, less R(h₋ᵢ)
+    cv_gap: Law  # the mean of that gap over folds
+    spread: Law  # the error on fold i, less Z
+    resampling: Law  # k times its mean is E V of Theorem 1
+    deletion: Law | None  # Z − Z₋ᵢ of equation 8, which needs k ≥ 3
+    replace_row: Law  # the change in the loss of h₋ᵢ when one training row is replaced
+    row_risk_change: Law  # R(h) less the risk without one row

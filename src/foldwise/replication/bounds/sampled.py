@@ -1,4 +1,4 @@
-"""The laws of `foldwise.replication.bounds.quantities` for any learner, by fresh draws.
+"""The laws of `Coefficients`, `Errors` and `FoldEffects` for any learner, by fresh draws.
 
 Folds differ in size by at most one row. Which fold or row is dropped is drawn at random, which
 changes nothing for a symmetric learner.
@@ -17,10 +17,9 @@ from foldwise.cv.seeding import pinned
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines.primitive import evaluate
 from foldwise.metrics.losses import Loss, squared
-from foldwise.replication.bounds.laws import Law, rounded_up
-from foldwise.replication.bounds.quantities import Coefficients, Errors, Folds
+from foldwise.replication.bounds.laws import Coefficients, Errors, FoldEffects, Law, rounded_up
 from foldwise.seeds import stream
-from foldwise.simulation.datasets.base import Draw
+from foldwise.simulation.datasets import Draw
 from foldwise.simulation.setting import Setting
 
 # ρ̄ averages over all folds up to this many, and beyond it over a random few, which can only
@@ -36,7 +35,7 @@ Fit = tuple[list[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Sample:
+class FoldedSample:
     """One draw of k folds, two of them chosen at random, and a spare block that can replace j."""
 
     problem: Problem
@@ -110,11 +109,13 @@ class Sampler:
         drawn = self._repeat(self._errors, draws)
         return Errors(Law(drawn["cv"]), Law(drawn["risk"]))
 
-    def folds(self, draws: int) -> Folds:
+    def folds(self, draws: int) -> FoldEffects:
         """For equal folds only."""
         drawn = self._repeat(self._folds, draws)
         deletion = Law(drawn.pop("deletion")) if self.k > 2 else None
-        return Folds(deletion=deletion, **{name: Law(values) for name, values in drawn.items()})
+        return FoldEffects(
+            deletion=deletion, **{name: Law(values) for name, values in drawn.items()}
+        )
 
     @cached_property
     def _pinned(self) -> Setting:
@@ -122,11 +123,13 @@ class Sampler:
         seed = int(stream(self.seed, "learner").integers(2**31))
         return replace(self.setting, estimator=pinned(self.setting.estimator, seed))
 
-    def _repeat(self, measure: Callable[[Sample], dict[str, Any]], draws: int) -> dict[str, Any]:
+    def _repeat(
+        self, measure: Callable[[FoldedSample], dict[str, Any]], draws: int
+    ) -> dict[str, Any]:
         rows = [measure(self._sample(measure.__name__, draw)) for draw in range(draws)]
         return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
-    def _sample(self, *names: object) -> Sample:
+    def _sample(self, *names: object) -> FoldedSample:
         rng = stream(self.seed, "positions", self.n, self.k, *names)
         i, j = map(int, rng.choice(self.k, 2, replace=False))
         sizes = [self.n // self.k + (fold < self.n % self.k) for fold in range(self.k)]
@@ -136,13 +139,14 @@ class Sampler:
         # The spare alternates with fold j, so that a row of it takes its twin's place in the order.
         blocks[j], spare = blocks[j][::2], blocks[j][1::2]
         test_size = max(self.test_size, len(blocks[0]))
-        problem, draw = self._pinned.draw(int(ends[-1]), test_size, self.seed, self.k, *names)
+        trial = self._pinned.draw(int(ends[-1]), test_size, self.seed, self.k, *names)
+        problem = trial.problem
         if problem.classes is None:
             capped = Loss("capped squared", partial(_capped, self.loss_cap), high=1.0)
             problem = replace(problem, loss=capped)
-        return Sample(problem, draw, blocks, spare, i, j, rng)
+        return FoldedSample(problem, trial.sample, blocks, spare, i, j, rng)
 
-    def _coefficients(self, sample: Sample) -> dict[str, Any]:
+    def _coefficients(self, sample: FoldedSample) -> dict[str, Any]:
         n, k, folds, spare = self.n, self.k, sample.folds, sample.spare
         first, second = folds[sample.i], folds[sample.j]
         others = [folds[f] for f in sample.rng.permutation(k) if f != sample.i]
@@ -176,14 +180,14 @@ class Sampler:
             "interaction": k * (k - 1) * len(first) * len(second) / n**2 * np.mean(shared) / 2,
         }
 
-    def _errors(self, sample: Sample) -> dict[str, Any]:
+    def _errors(self, sample: FoldedSample) -> dict[str, Any]:
         fits = {
             "cv": [([sample.spare, fold], fold) for fold in sample.folds],
             "risk": [([sample.spare], sample.draw.test_rows)],
         }
         return {name: np.concatenate(parts).mean() for name, parts in sample.losses(fits).items()}
 
-    def _folds(self, sample: Sample) -> dict[str, Any]:
+    def _folds(self, sample: FoldedSample) -> dict[str, Any]:
         folds, spare, test, m = sample.folds, sample.spare, sample.draw.test_rows, self.n // self.k
         first, second = folds[sample.i], folds[sample.j]
         others = [fold for fold in folds if fold is not second]

@@ -1,1 +1,10 @@
-"""Training error, leave-one-out error and risk against sample size."""
+"""Leave-one-out against training error as the sample grows (Cheng, Figures 1 and 2)."""
+
+from foldwise.simulation.study import Study
+
+STUDY = Study(
+    title="Training error, leave-one-out error and risk",
+    stage="loo_vs_empirical",
+    experiments={"learning_curves": ".run", "small_samples": ".small_samples"},
+    checks=["curve_checks", "regime_checks"],
+)

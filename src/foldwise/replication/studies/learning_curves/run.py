@@ -1,15 +1,14 @@
 """Training error, leave-one-out error and risk against sample size."""
 
-from itertools import product
-
 import numpy as np
 import pandas as pd
 
 from foldwise.cv.splits import leave_one_out, scored_on
-from foldwise.simulation.options import Size, Sizes
-from foldwise.simulation.setting import Setting
+from foldwise.simulation.config import Size, Sizes
+from foldwise.simulation.setting import Setting, trials
 from foldwise.simulation.tables import columns
-from foldwise.simulation.trials import Trials
+from foldwise.simulation.trial import Trial
+from foldwise.uncertainty import Estimate
 
 
 def check(setting: Setting, *, sizes: Sizes, scoring: str | None = None, **_: object) -> None:
@@ -32,29 +31,45 @@ def run(
     `test_rows` rows measure it; `risk_stderr` is 0 if it is exact. `scoring` names one of
     scikit-learn's scores, whose shortfall from its best value then takes the place of the loss.
     """
-    trials = {
-        n: Trials(
-            setting, n, test_size, seed, "learning_curves", spare_rows=test_size, scoring=scoring
+    by_size = [
+        trials(
+            setting,
+            n,
+            test_size,
+            seed,
+            "learning_curves",
+            repetitions,
+            spare_rows=test_size,
+            scoring=scoring,
         )
         for n in sizes
-    }
+    ]
     rows = []
-    for repetition, n in product(repetitions, sizes):
-        problem, draw = trials[n].draw(repetition)
-        plans = [scored_on(n, [[]], np.arange(n)), leave_one_out(n)]
-        risk, (trained, held_out) = trials[n].carry_out(problem, draw, plans)
-        measure = trials[n].measure(problem)
-        rows.append(
-            {
-                "dataset": setting.dataset,
-                "learner": setting.learner,
-                "n": n,
-                "repetition": repetition,
-                "train_error": measure.error(trained),
-                "loo_error": measure.error(held_out),
-                **columns(risk=risk),
-                "loss": problem.loss.name,
-                "test_rows": len(draw.test_rows),
-            }
-        )
+    for repetition, *of_each_size in zip(repetitions, *by_size, strict=True):
+        for trial in of_each_size:
+            plans = [scored_on(trial.n, [[]], np.arange(trial.n)), leave_one_out(trial.n)]
+            risk, (trained, held_out) = trial.fit(plans)
+            errors = trial.error(trained), trial.error(held_out)
+            rows.append(curve_point(setting, trial, repetition, *errors, risk))
     return pd.DataFrame(rows)
+
+
+def curve_point(
+    setting: Setting,
+    trial: Trial,
+    repetition: int,
+    train_error: float,
+    loo_error: float,
+    risk: Estimate,
+) -> dict[str, object]:
+    return {
+        "dataset": setting.dataset,
+        "learner": setting.learner,
+        "n": trial.n,
+        "repetition": repetition,
+        "train_error": train_error,
+        "loo_error": loo_error,
+        **columns(risk=risk),
+        "loss": trial.problem.loss.name,
+        "test_rows": len(trial.test_rows),
+    }

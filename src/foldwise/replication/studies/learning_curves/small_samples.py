@@ -8,9 +8,9 @@ import pandas as pd
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import hold_out, join, scored_on
 from foldwise.engines.primitive import evaluate
-from foldwise.simulation.options import Size, Sizes
+from foldwise.replication.studies.learning_curves.run import curve_point
+from foldwise.simulation.config import Size, Sizes
 from foldwise.simulation.setting import Setting
-from foldwise.simulation.tables import columns
 from foldwise.uncertainty import Estimate
 
 
@@ -26,15 +26,11 @@ def run(
     """The rows and columns of `learning_curves`, under 0-1 loss."""
     rows = []
     for repetition, n in product(repetitions, sizes):
-        problem, draw = setting.draw(n, test_size, seed, "small_samples", repetition)
-        train, held_out, test = losses(problem, n)
-        risk = Estimate(test.mean(), 0.0 if draw.exhaustive else test.std() / len(test) ** 0.5)
-        rows.append(
-            {"dataset": setting.dataset, "learner": setting.learner, "n": n}
-            | {"repetition": repetition, "train_error": train.mean(), "loo_error": held_out.mean()}
-            | columns(risk=risk)
-            | {"loss": problem.loss.name, "test_rows": len(test)}
-        )
+        trial = setting.draw(n, test_size, seed, "small_samples", repetition)
+        train, held_out, test = losses(trial.problem, n)
+        stderr = 0.0 if trial.sample.exhaustive else test.std() / len(test) ** 0.5
+        risk = Estimate(test.mean(), stderr)
+        rows.append(curve_point(setting, trial, repetition, train.mean(), held_out.mean(), risk))
     return pd.DataFrame(rows)
 
 

@@ -9,13 +9,11 @@ import pandas as pd
 from annotated_types import Ge
 from sklearn.base import clone
 
-from foldwise.replication.notions import draw_deletions, notions
 from foldwise.seeds import stream
-from foldwise.simulation.changes import draw_changes
-from foldwise.simulation.estimates import effective_draws, norm
-from foldwise.simulation.measure import row_loss
-from foldwise.simulation.options import Count, Counts, Positive, Size, Sizes
+from foldwise.simulation.config import Count, Counts, Positive, Size, Sizes
+from foldwise.simulation.estimates import effective_draws, mean, norm
 from foldwise.simulation.setting import Setting
+from foldwise.simulation.trial import Deletions, draw_deletions, row_loss
 from foldwise.uncertainty import Estimate
 
 Sweeps = dict[str, dict[str, list[int | float]]]
@@ -80,7 +78,9 @@ def run(
         key = ("default" if on is setting else str(point), n, m)
         if key not in drawn:
             rng = stream(seed, "stability", setting.dataset, *key)
-            drawn[key] = draw_changes(on.estimator, on.distribution, n, m, rng=rng, **effort)
+            drawn[key] = draw_deletions(
+                on.estimator, on.distribution, n, m, rng=rng, **effort
+            ).changes
         changes = drawn[key]
         return [
             {"sweep": sweep, "n": n, "m": m, "q": q, **point, **_cells(norm(changes, q))}
@@ -99,7 +99,9 @@ def run(
     for parameter, level, variant in _variants(setting, regularisation):
         rows += betas("regularisation", n, 1, [1, 2], variant, parameter=parameter, level=level)
     rng = stream(seed, "stability", setting.dataset, "notions")
-    deletions = draw_deletions(setting.estimator, setting.distribution, n, rng=rng, **effort)
+    deletions = draw_deletions(
+        setting.estimator, setting.distribution, n, rng=rng, leave_one_out=True, **effort
+    )
     rows += [
         {"sweep": "notion", "n": n, "m": 1, "notion": name, "tolerance": tolerance, **_cells(found)}
         for name, found in notions(deletions, tolerance).items()
@@ -108,6 +110,31 @@ def run(
     return pd.DataFrame([shared | row for row in rows]).assign(
         draws=draws, loss_range=loss.high - loss.low
     )
+
+
+def notions(deletions: Deletions, tolerance: float) -> dict[str, Estimate]:
+    """Cheng's Definitions 2 to 8, in order. `tolerance` is β₂ or γ₂ in Definitions 2, 3 and 5.
+
+    The last two are suprema. What a search finds is a lower bound, and has no standard error.
+    """
+    # Errors are multiples of 1/n, so they can meet the tolerance exactly, but for rounding.
+    reached = tolerance * (1 - 1e-9)
+    return {
+        "hypothesis_probability": _probability(deletions.disagreement >= reached),
+        "error_probability": _probability(deletions.risk_change >= reached),
+        "loo_error": mean(deletions.loo_error),
+        "overestimate": _probability(deletions.train_error - deletions.loo_error >= reached),
+        "hypothesis": mean(deletions.mean_change),
+        "pointwise": mean(deletions.pointwise_change),
+        "error": Estimate(float(deletions.risk_change.max()), np.nan),
+        "uniform": Estimate(float(deletions.largest_change.max()), np.nan),
+    }
+
+
+def _probability(events: np.ndarray) -> Estimate:
+    """If every draw agrees, the standard error is that of one draw that had not."""
+    share = mean(events)
+    return Estimate(share.value, share.stderr or 1 / len(events))
 
 
 def _cells(estimate: Estimate) -> dict[str, float]:

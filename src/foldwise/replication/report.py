@@ -1,0 +1,121 @@
+"""The replication report: one page that reads like a short paper."""
+
+import hashlib
+import platform
+import re
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from foldwise.display.page import data_uri, render_page
+from foldwise.simulation.findings import Findings
+from foldwise.simulation.fingerprint import GRAPHICAL, NUMERICAL
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+# The studies whose evidence follows that of the experiments.
+LAST = ("distributions", "verdicts")
+
+
+TITLES = {
+    "small_samples": "Two estimates of the risk",
+    "small_sample_errors": "How far each estimate strays",
+    "cheng_figure_1": "Cheng's first figure",
+    "cheng_figure_2": "Cheng's second figure",
+    "risk_curves": "Learning curves with the risk",
+    "stability_sizes": "Stability against sample size",
+    "stability_orders": "Stability against the order of the norm",
+    "cheng_bounds": "Cheng's tail bounds",
+    "cheng_counterexamples": "Counterexamples to Cheng's statements",
+    "bagging": "One tree and bagged trees",
+    "counterexamples": "Counterexamples to Theorem 4",
+    "three_terms": "The steps to Theorem 4",
+    "tail_bounds": "Theorem 4 and its repair",
+    "later_bounds": "Five bounds and the true error",
+    "k_sweep": "The error against the number of folds",
+    "k_tails": "The error's tail against the number of folds",
+    "k_choice": "Folds and repeats at equal cost",
+    "ridge_map": "Where the number of folds matters",
+    "verdicts": "Every statement and its verdict",
+    "distributions": "The synthetic data",
+}
+
+
+def title(figure: str) -> str:
+    return TITLES.get(figure, figure.replace("_", " ").capitalize())
+
+
+@dataclass(frozen=True)
+class ReportSection:
+    """The files of one study. Each figure is a PNG with its caption, and `tables` are names."""
+
+    title: str
+    findings: str
+    figures: list[tuple[str, str]]
+    tables: list[str]
+
+    @property
+    def method(self) -> str:
+        """The `method.md` of a study that is a folder, or NAME.md beside one that is a module."""
+        study = Path(__file__).with_name("studies") / Path(self.findings).stem
+        path = study / "method.md" if study.is_dir() else study.with_suffix(".md")
+        return path.read_text("utf-8")
+
+
+class Material:
+    """A run's passages and figures. The article takes some, and the evidence gets the rest."""
+
+    def __init__(self, sections: list[ReportSection]) -> None:
+        self.passages = Findings.read(*(section.findings for section in sections)).passages
+        self.figures = {Path(pair[0]).stem: pair for s in sections for pair in s.figures}
+
+    def has(self, name: str) -> bool:
+        return name in self.passages or name in self.figures
+
+    def passage(self, name: str) -> Markup:
+        """Nothing, if the run lacks it or the page has shown it."""
+        return _html(self.passages.pop(name, ""))
+
+    def figure(self, name: str) -> dict[str, str] | None:
+        if name not in self.figures:
+            return None
+        image, caption = map(Path, self.figures.pop(name))
+        source, text = data_uri(image.read_bytes()), caption.read_text("utf-8")
+        return {"title": title(name), "source": source, "caption": text}
+
+
+def page(sections: list[ReportSection], config: dict[str, Any], data: list[str]) -> str:
+    """A short article, and then each study's evidence, folded away.
+
+    `data` are the files whose checksums it gives.
+    """
+    provenance = {"Python": platform.python_version()}
+    provenance |= {n: version(n) for n in ("foldwise", *NUMERICAL, *GRAPHICAL, "snakemake")}
+    for file in map(Path, data):
+        provenance[f"SHA-256 of {file.name}"] = hashlib.sha256(file.read_bytes()).hexdigest()
+    standalone = str(config.get("standalone")).lower() == "true"
+    scorings = {study.get("options", {}).get("scoring") for study in config["studies"].values()}
+    return render_page(
+        Path(__file__).with_name("own_table.html" if standalone else "page.html"),
+        standalone=standalone,
+        scoring=", ".join(sorted(filter(None, scorings))),
+        sections=sorted(sections, key=lambda section: Path(section.findings).stem in LAST),
+        material=Material(sections),
+        is_smoke=config.get("figures", {}).get("smoke", False),
+        provenance=provenance,
+        config=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True),
+        passages=lambda section: Findings.read(section.findings).passages,
+        path=Path,
+        markdown=_html,
+    )
+
+
+def _html(markdown: str) -> Markup:
+    """A link to a figure stays within the page. Other links into the manual would lead nowhere."""
+    text = re.sub(r"\(\.\./figures/(\w+)\.png\)", r"(#\1)", markdown)
+    text = re.sub(r"\[([^\]]+)\]\((?!https:|#)[^)]*\)", r"\1", text)
+    return Markup(_MARKDOWN.render(text.replace(" ± ", "\N{NO-BREAK SPACE}± ")))

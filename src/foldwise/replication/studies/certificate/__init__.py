@@ -1,1 +1,0 @@
-"""How a proved interval compares with the bounds from stability, as the sample grows."""

@@ -1,1 +1,0 @@
-"""The synthetic distributions, and the best risk that each allows."""

@@ -1,1 +1,0 @@
-"""How the number of folds changes the estimate."""

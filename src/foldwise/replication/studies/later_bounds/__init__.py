@@ -1,1 +1,0 @@
-"""Theorem 4 and its repair beside the bounds that came after it."""

@@ -1,0 +1,259 @@
+"""The rates that §3, §5 and §6 of the 2017 paper give for the sample mean and for ridge."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import product
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+from annotated_types import Le, MinLen
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from foldwise.replication.bounds import printed
+from foldwise.replication.bounds.coins import Coin, CrossValidated
+from foldwise.replication.bounds.laws import Draws
+from foldwise.replication.statement import RATE_TOLERANCE, Row, Statement
+from foldwise.replication.studies.theorems_abou_moustafa.statements import stated
+from foldwise.seeds import stream
+from foldwise.simulation import estimates
+from foldwise.simulation.config import Count, Probability, Size
+from foldwise.simulation.datasets import Distribution
+from foldwise.simulation.trial import draw_deletions
+from foldwise.uncertainty import Estimate
+
+BIASES, FOLDS = (0.3, 0.5), 10
+
+
+def _rate(section: str, label: str, of: str, claimed: str, assumptions: str) -> Statement:
+    left = f"the miss of the fitted exponent of {of} from {claimed}"
+    return stated(section, label, left, str(RATE_TOLERANCE), assumptions, "rate")
+
+
+BETA, ROOT_M, RIDGE = "β₂(n − m, m)", "that of √m/n", "ridge with bounded covariates"
+MEAN = _rate(
+    "3", "Section 3 rate for the mean", BETA, f"{ROOT_M} or less", "the sample mean, squared loss"
+)
+MEAN_EXACT = MEAN.reading(
+    "attained", "an upper bound taken for the rate", left=MEAN.left.removesuffix(" or less")
+)
+CELISSE_GUEDJ = _rate("5.1", "Celisse and Guedj", "β_q(n, 1)", "−1 or less", f"{RIDGE}, fixed λ")
+# By the penalty on the mean loss.
+CONJECTURE = {
+    penalty: _rate(
+        "5.1", f"Section 5 ridge, λ = {penalty:g}", BETA, ROOT_M, f"{RIDGE}, m far above 1/λ²"
+    )
+    for penalty in (1.0, 0.001)
+}
+SMALL_FOLDS = {
+    penalty: statement.reading("small folds", "a limit read at small sizes", assumptions=RIDGE)
+    for penalty, statement in CONJECTURE.items()
+}
+TAIL = _rate(
+    "6",
+    "Section 6 rate for the mean",
+    "the quantile of |CV − R(h)|",
+    "−1/2 or less",
+    "the sample mean; 1/(nk) and 1/n have the square roots that they have in §5.1",
+)
+TAIL_LITERAL = TAIL.reading(
+    "literal",
+    "misprint, missing roots",
+    left=TAIL.left.replace("−1/2", "−1"),
+    assumptions="the sample mean",
+)
+FACTOR_TWO = stated(
+    "6",
+    "Section 6 k within a factor 2",
+    "§6's bound at k = 2 over that at k = n",
+    "2",
+    TAIL.assumptions,
+)
+CONSISTENT = {
+    folds: _rate(
+        "5.2",
+        f"Section 5 consistency, {name}",
+        "the quantile of |CV − R(h)|",
+        "−1/2 or less",
+        f"a mean, for which {condition}",
+    )
+    for folds, name, condition in (
+        (FOLDS, "fixed k", "β(n, 1) = o(1/√n) and β(n − m, m) = o(1)"),
+        (None, "k = n", "β(n, 1) = o(1/√n)"),
+    )
+}
+
+# The conjecture is about a limit, which sets in once m is far above 1/λ². These are in that unit.
+LARGE_SIZES, LARGE_FOLDS = [10**5, 10**6, 10**7], [10**2, 10**3, 10**4]
+# These meet §5's conditions for consistency, and those do not.
+STABLE = [Coin("mean", 0.3), Coin("mean", 0.5), Coin("mean", 0.3, 1)]
+UNSTABLE = [Coin("vote", 0.3), Coin("parity", 0.3)]
+Ladder = Annotated[list[Size], MinLen(2)]
+
+
+class BoundedLinear(Distribution):
+    """Three features, uniform on [−1, 1]. y is half their mean plus noise, uniform on ±0.25."""
+
+    task = "regression"
+
+    def sample(self, n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        X = rng.uniform(-1, 1, (n, 3))
+        return X, X.mean(axis=1) / 2 + rng.uniform(-0.25, 0.25, n)
+
+
+class MeanLossRidge(RegressorMixin, BaseEstimator):
+    """Minimises the mean squared loss plus `penalty`·‖w‖², with no intercept.
+
+    scikit-learn's Ridge penalises the sum of the losses: this is its ``alpha = n * penalty``.
+    """
+
+    def __init__(self, penalty: float = 1.0) -> None:
+        self.penalty = penalty
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        gram = X.T @ X + len(y) * self.penalty * np.eye(X.shape[1])
+        self.coef_ = np.linalg.solve(gram, X.T @ y)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return X @ self.coef_
+
+
+# A distribution with 16 possible rows. A sample is then its count of each row, so a trillion rows
+# cost no more than a hundred. Each feature and the noise have the variance of `BoundedLinear`'s.
+_CORNERS = np.array(list(product([-1, 1], repeat=4))) / np.sqrt(3)
+COUNTED_X = _CORNERS[:, :3]
+COUNTED_Y = COUNTED_X.mean(axis=1) / 2 + _CORNERS[:, 3] / 4
+
+
+def counted_predictions(penalty: float, counts: np.ndarray) -> np.ndarray:
+    """Those of `MeanLossRidge` for the 16 rows, after training on each row of `counts`."""
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    gram = np.einsum("sr,ri,rj->sij", shares, COUNTED_X, COUNTED_X) + penalty * np.eye(
+        COUNTED_X.shape[1]
+    )
+    moments = (shares * COUNTED_Y) @ COUNTED_X
+    return np.linalg.solve(gram, moments[..., None])[..., 0] @ COUNTED_X.T
+
+
+def counted_changes(
+    penalty: float, n: int, m: int, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The change in mean loss on m fresh rows when m of n training rows are dropped."""
+    chances = np.full(len(COUNTED_Y), 1 / len(COUNTED_Y))
+    kept, dropped, fresh = (rng.multinomial(size, chances, draws) for size in (n - m, m, m))
+    before, after = counted_predictions(penalty, kept + dropped), counted_predictions(penalty, kept)
+    # The difference of two squares, factored, since the two losses agree to many digits.
+    return (fresh * (before - after) * (before + after - 2 * COUNTED_Y)).sum(axis=1) / m
+
+
+def check(*, sizes: Ladder, fold_sizes: list[int], tail_sizes: Ladder, **_: object) -> None:
+    if max(sizes) <= 2 * max(fold_sizes) or min(sizes) <= 2 * min(fold_sizes):
+        raise ValueError("fold_sizes: the smallest and largest must be under half those of sizes")
+    if any(n % FOLDS for n in tail_sizes):
+        raise ValueError(f"tail_sizes: each must be a multiple of {FOLDS}")
+
+
+def run(
+    *,
+    sizes: Annotated[list[Annotated[Size, Le(5000)]], MinLen(2)],
+    fold_sizes: Annotated[list[Annotated[Count, Le(64)]], MinLen(2)],
+    tail_sizes: Annotated[list[Annotated[Size, Le(10**7)]], MinLen(2)],
+    delta: Probability,
+    ridge_draws: Draws,
+    tail_draws: Draws,
+    seed: int,
+) -> pd.DataFrame:
+    """Checks of exponents: the `fitted_exponent` over a `span`, against the `claimed_exponent`.
+
+    β is measured over `sizes` at the smallest of `fold_sizes`, and over those at the largest n,
+    from `ridge_draws` samples. §6's quantile at 1 − `delta` is measured at `tail_sizes`, from
+    `tail_draws`. A row with no statement is a `point_of` a fit: its `value` and `stderr` at one
+    `size` of the variable `against`, with §6's printed bound as `claimed`. The points of §5's
+    consistency say whether their learner `meets_conditions`.
+    """
+    ladders = {
+        "n": (-1.0, [(n, min(fold_sizes)) for n in sizes]),
+        "m": (0.5, [(max(sizes), m) for m in fold_sizes]),
+    }
+    rows: list[Row] = []
+    ridge_changes = cache(partial(_ridge_changes, draws=ridge_draws, seed=seed))
+    for against, (claimed, pairs) in ladders.items():
+        steps = sizes if against == "n" else fold_sizes
+        for coin in (Coin("mean", p) for p in BIASES):
+            betas = [coin.change(n - m, m).size(2) for n, m in pairs]
+            fit = against, steps, betas, claimed, coin.description
+            rows += [*_fitted(MEAN, *fit, or_faster=True), next(_fitted(MEAN_EXACT, *fit))]
+        for penalty, statement in SMALL_FOLDS.items():
+            betas = [estimates.norm(ridge_changes(penalty, n - m, m), 2) for n, m in pairs]
+            setting = {"learner": "ridge", "penalty": penalty}
+            rows += _fitted(statement, against, steps, betas, claimed, setting)
+    for penalty, q in product(CONJECTURE, (2, 4)):
+        betas = [estimates.norm(ridge_changes(penalty, n, 1), q) for n in sizes]
+        setting = {"learner": "ridge", "penalty": penalty, "q": q}
+        rows += _fitted(CELISSE_GUEDJ, "n", sizes, betas, -1, setting, or_faster=True)
+    for penalty in CONJECTURE:
+        rows += _conjecture(penalty, ridge_draws, seed)
+    rows += _tails(tail_sizes, delta, tail_draws, seed)
+    return pd.DataFrame(rows)
+
+
+def _ridge_changes(penalty: float, n: int, m: int, draws: int, seed: int) -> np.ndarray:
+    rng = stream(seed, "ridge_rates", penalty, n, m)
+    ridge = MeanLossRidge(penalty)
+    # One row's effect is heavy-tailed, so several rows are dropped in turn from each sample.
+    drops = 8 if m == 1 else 1
+    return draw_deletions(ridge, BoundedLinear(), n, m, draws=draws, rng=rng, drops=drops).changes
+
+
+def _conjecture(penalty: float, draws: int, seed: int) -> Iterator[Row]:
+    unit = round(penalty**-2)
+    sizes, folds = [unit * n for n in LARGE_SIZES], [unit * m for m in LARGE_FOLDS]
+
+    def beta(n: int, m: int) -> Estimate:
+        rng = stream(seed, "ridge_limit", penalty, n, m)
+        return estimates.norm(counted_changes(penalty, n - m, m, draws, rng), 2)
+
+    statement, setting = CONJECTURE[penalty], {"learner": "ridge", "penalty": penalty}
+    yield from _fitted(statement, "n", sizes, [beta(n, folds[0]) for n in sizes], -1.0, setting)
+    yield from _fitted(statement, "m", folds, [beta(sizes[-1], m) for m in folds], 0.5, setting)
+
+
+def _tails(sizes: list[int], delta: float, draws: int, seed: int) -> Iterator[Row]:
+    """The quantile of the error against n, for §5's consistency and §6's rate."""
+    for coin, folds in product([*STABLE, *UNSTABLE], (FOLDS, None)):
+        laws = [CrossValidated(coin, n, folds or n, draws, seed).errors for n in sizes]
+        tails = [(law.cv - law.risk).tail(delta) for law in laws]
+        setting = {**coin.description, "folds": f"k = {folds or 'n'}", "delta": delta}
+        fitted = partial(_fitted, against="n", steps=sizes, values=tails, setting=setting)
+        verdict, *points = fitted(CONSISTENT[folds], claimed=-0.5, or_faster=True)
+        yield from (point | {"meets_conditions": coin in STABLE} for point in points)
+        if coin in STABLE:
+            yield verdict
+        if coin.rule == "mean" and not coin.penalty:
+            yield next(fitted(TAIL_LITERAL, claimed=-1, or_faster=True))
+            verdict, *points = fitted(TAIL, claimed=-0.5, or_faster=True)
+            yield verdict
+            for n, point in zip(sizes, points, strict=True):
+                yield point | {"claimed": printed.sample_mean(n, folds or n, delta)}
+    for n in sizes:
+        two, all_rows = (printed.sample_mean(n, k, delta, roots=True) for k in (2, n))
+        yield FACTOR_TWO.check(two / all_rows, 2, n=n, delta=delta)
+
+
+def _fitted(
+    statement: Statement,
+    against: str,
+    steps: list[int],
+    values: list[Estimate],
+    claimed: float,
+    setting: Row,
+    *,
+    or_faster: bool = False,
+) -> Iterator[Row]:
+    span = f"{against} from {min(steps):g} to {max(steps):g}"
+    slope = estimates.exponent(steps, values)
+    yield statement.check_rate(slope, claimed, or_faster=or_faster, **setting, span=span)
+    for step, value in zip(steps, values, strict=True):
+        point = {"against": against, "size": step, "value": value.value, "stderr": value.stderr}
+        yield {"point_of": statement.label, **setting, **point}

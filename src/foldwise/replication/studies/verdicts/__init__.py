@@ -1,1 +1,0 @@
-"""The verdicts on both papers, side by side."""

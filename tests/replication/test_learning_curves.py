@@ -1,0 +1,93 @@
+"""The learning curves: their losses on few rows, the remarks' verdicts, and the results."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.dummy import DummyClassifier
+from sklearn.svm import SVC
+
+from foldwise.cv.problem import check_inputs
+from foldwise.display.theme import theme
+from foldwise.replication.studies.learning_curves import remarks, results
+from foldwise.replication.studies.learning_curves.small_samples import losses
+from foldwise.replication.verdicts import decide
+
+
+@pytest.mark.parametrize("labels", ["00000", "00100", "11011", "01011", "01"])
+def test_the_losses_are_those_of_refitting_where_a_class_may_be_missing(labels):
+    n, y = len(labels), np.array([*map(int, labels), 0, 1, 1])
+    X = np.random.default_rng(0).normal(size=(len(y), 2))
+
+    def wrong(rows):
+        model = SVC() if len(set(y[rows])) > 1 else DummyClassifier()
+        return model.fit(X[rows], y[rows]).predict(X) != y
+
+    train, held_out, test = losses(check_inputs(SVC(), X, y), n)
+    assert [*train, *test] == list(wrong(np.arange(n)))
+    assert list(held_out) == [wrong(np.delete(np.arange(n), i))[i] for i in range(n)]
+
+
+def with_gap(learner, gap):
+    """LOO is the risk, and training error lies `gap(n)` below it, each up to a little noise."""
+    n = np.repeat([25, 100, 400], 200)
+    noise = np.random.default_rng(0).normal(size=(2, len(n))) / 10 / np.sqrt(n)
+    about = {"dataset": "titanic", "learner": learner, "loss": "zero_one", "n": n}
+    errors = {"train_error": 0.3 - gap(n) + noise[0], "loo_error": 0.3 + noise[1]}
+    return pd.DataFrame(about | errors | {"risk": 0.3, "risk_stderr": 0.0})
+
+
+@pytest.mark.parametrize(
+    ("learner", "gap", "statement", "verdict"),
+    [
+        ("svm", lambda n: 5 / n, remarks.POOR, "holds"),
+        ("svm", lambda n: 5 / n, remarks.DIFFER, "holds"),
+        ("svm", lambda n: 5 / n, remarks.VANISH, "holds"),
+        ("svm", lambda n: 0.2, remarks.VANISH, "refuted"),
+        ("svm", lambda n: 0, remarks.DIFFER, "undecided"),
+        ("tree", lambda n: 0.2, remarks.APART, "holds"),
+        ("tree", lambda n: 5 / n, remarks.APART, "refuted"),
+        ("tree", lambda n: 0.2, remarks.UNTIED, "refuted"),
+    ],
+)
+def test_each_remark_gets_its_verdict_from_the_one_rule(learner, gap, statement, verdict):
+    verdicts = decide(remarks.curve_checks(with_gap(learner, gap))).set_index("statement")
+    assert verdicts.loc[statement.label, "verdict"] == verdict
+
+
+ERRORS = [0.2, 0.3]
+
+
+def curves(*settings):
+    return pd.DataFrame(
+        {"dataset": dataset, "learner": learner, "loss": "zero_one", "n": n, "test_rows": 200}
+        | dict.fromkeys(["train_error", "loo_error", "risk"], error)
+        | {"risk_stderr": 0.0}
+        for dataset, learner in settings
+        for n in (20, 40)
+        for error in ERRORS
+    )
+
+
+def drawn(*settings):
+    with theme():
+        return results.risk_curves(results.mean_curves(curves(*settings)))
+
+
+def test_a_band_over_two_samples_is_students_interval():
+    band = drawn(("mine", "my_model")).figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert (band.min(), band.max()) == pytest.approx(
+        stats.ttest_1samp(ERRORS, 0).confidence_interval()
+    )
+
+
+def test_no_panel_is_empty_when_a_learner_lacks_a_data_set():
+    panels = drawn(("mine", "a"), ("mine", "b"), ("other", "c")).figure.axes
+    assert [len(axes.lines) for axes in panels] == [3, 3, 3]
+
+
+def test_captions_give_the_true_test_size_and_put_no_article_before_a_name():
+    assert "on 200 other rows of mine." in drawn(("mine", "my_model")).caption
+    with theme():
+        table = results.cheng_curves(curves(("mine", "my_model")), "svm", 0)
+        assert "The learner is my model," in results.cheng_figure_1(table).caption
