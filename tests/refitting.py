@@ -14,14 +14,13 @@ from sklearn.base import clone
 import foldwise as fw
 from foldwise.cv import refit
 from foldwise.cv import splits as plans
-from foldwise.cv.design import Design
-from foldwise.cv.drawing import choose_pairs
 from foldwise.cv.folds import partition
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 from foldwise.engines import dispatch, guard
-from foldwise.inference.interval.influences import Influences, Range, influences_of
+from foldwise.inference.influences import Influences, Range, influences_of
+from foldwise.inference.plan import Plan, choose_pairs
 from foldwise.metrics.losses import NAMED
-from foldwise.metrics.means import MeanLoss
+from foldwise.metrics.score import MeanLoss
 
 # Before 1.9, scikit-learn orders a regression tree's tied rows otherwise, and lets rounding decide
 # which columns `LinearRegression` takes as collinear. The engines then give way.
@@ -84,7 +83,7 @@ def cases(draw, classes, sizes=(2, 3, 6, 12, 24), widths=(1, 2, 5, 30)):
 
 
 def asking(estimator, X, y, response="predict"):
-    problem = check_inputs(estimator, X, y)
+    problem = make_problem(estimator, X, y, Options(independent=True))
     return replace(problem, loss=replace(problem.loss, response=response))
 
 
@@ -162,9 +161,9 @@ def pair_losses(problem, k, groups, seed, **plan):
 
 def table_of(table, fold, groups=None, low=-np.inf, high=np.inf):
     """Made-up losses of every pair of folds."""
-    design = Design(fold[None], choose_pairs(table.shape[1], np.inf), groups)
+    plan = Plan(np.zeros(len(fold)), fold[None], choose_pairs(table.shape[1], np.inf), groups)
     span = Range(low, high, is_rate=(low, high) == (0, 1), has_floor=low == 0, has_tail=high > 1)
-    return Influences(table[None], design, MeanLoss.of(NAMED["squared"], None), span)
+    return Influences(table[None], plan, MeanLoss.of(NAMED["squared"], None), span)
 
 
 def fixed_model(losses, k=5, **ends):
