@@ -10,6 +10,7 @@ GIVEN = copy.deepcopy(config)
 
 
 configfile: f"{workflow.basedir}/config/config.yaml"
+configfile: f"{workflow.basedir}/config/validation.yaml"
 
 
 # Merging cannot remove a key, so a standalone config takes these parts from no other.
@@ -19,21 +20,22 @@ if str(config.get("standalone")).lower() == "true":
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
-include: "workflow/rules/studies.smk"
+include: "workflow/rules/experiments.smk"
+include: "workflow/rules/theorems.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/validation.smk"
 
 
 rule all:
-    """The replication: its tables, figures and report."""
+    """The whole replication: every stage but the validation."""
     default_target: True
     input:
-        "results/report.html",
-        products(REPLICATION),
         [] if CONFIG.standalone else [*rules.synthetic.output, *rules.export_verdicts.output],
-
-
-rule validation:
-    """The studies of the library's own methods, with their figures."""
-    input:
-        products(VALIDATION),
+        rules.loo_vs_empirical.input,
+        rules.estimate_stability.input,
+        rules.evaluate_theorems.input,
+        rules.sweep_k.input,
+        rules.paper_figures.input,
+        rules.k_sweep_figures.input,
+        rules.report.output,

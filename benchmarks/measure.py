@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.cv.rows import take
 from foldwise.seeds import stream
-from foldwise.simulation.datasets import titanic
+from foldwise.simulation.datasets.real import titanic_arrays
 from foldwise.simulation.datasets.synthetic import TwoGaussians
 
 ROOT = Path(__file__).parents[1]
@@ -36,7 +36,7 @@ def passengers(copies: int, raw: bool = False) -> tuple[Any, np.ndarray]:
     table = pd.concat([pd.read_csv(ROOT / "data" / "titanic.csv")] * copies, ignore_index=True)
     if copies > 1:
         table[["Age", "Fare"]] *= stream(SEED, "copies").lognormal(0, 0.05, (len(table), 2))
-    X, y = titanic.arrays(table)
+    X, y = titanic_arrays(table)
     return (table[RAW_COLUMNS] if raw else X), y
 
 

@@ -16,9 +16,6 @@ studies:
   stability_curves:
     cases_per_job: 1
     options: {draws: 2000}
-  stability_calibration:
-    cases_per_job: 1
-    options: {samples: 1000}
   cheng_classifiers:
     cases_per_job: 1
     options: {draws: 2000}
@@ -63,11 +60,6 @@ studies:
     cases_per_job: 1
     repetitions_per_job: 50
     options: {test_size: 100000, repetitions: 500, expensive_repetitions: 500, nested_partitions: 200}
-  repeats:
-    repetitions_per_job: 100
-    options: {repetitions: 500}
-    cases:
-      boosters: {repetitions: 200}
   # The benchmark's whole grid.
   benchmark:
     cases_per_job: 1

@@ -14,10 +14,6 @@ studies:
     datasets: [two_gaussians]
     learners: [ridge]
     options: {sizes: [25, 50], n: 50, fold_sizes: [1, 5], k: 5, highest_order: 2, draws: 10}
-  stability_calibration:
-    learners: [ridge]
-    run: []
-    options: {rows: 40, samples: 5, draws_per_sample: 4}
   cheng_classifiers:
     datasets: [two_gaussians]
     learners: [ridge]
@@ -31,7 +27,7 @@ studies:
     options: {sizes: [20, 100], penalties: [1], searches: 1, tail_sizes: [20], tail_penalties: [2], draws: 10}
   cheng_trees:
     datasets: [two_gaussians]
-    options: {sizes: [20, 80], split_size: 30, max_depth: 2, draws: 30, drops: 5, test_size: 200}
+    options: {sizes: [20, 80], draws: 30, drops: 5, test_size: 200}
   cheng_sgd:
     options: {sizes: [20, 100], steps: [10], step_sizes: [0.1], draws: 300}
   cheng_labels:
@@ -90,24 +86,15 @@ studies:
   published:
     run: [regr_20-100]
     options: {repetitions: 10, expensive_repetitions: 4, nested_partitions: 2}
-  repeats:
-    run: [ridge_or_tree]
-    options: {test_size: 200, seeds: 2, repetitions: 3}
   comparison:
     run: [noise_2, groups, f1]
     options: {test_size: 200, repetitions: 10}
   certificate_coverage:
     run: [capped_loss, titanic_ridge]
     options: {test_size: 570, repetitions: 5}
-  certificate_on_table:
-    learners: [ridge]
-    options: {repetitions: 2}
   k_reserved:
     run: [diabetes-ridge, linear_50-ridge]
     options: {repetitions: 10}
-  k_seeds:
-    run: [diabetes-ridge]
-    options: {repetitions: 2}
   stability_reserved:
     run: [wide_ridge]
     options: {samples: 5, draws_per_sample: 4}

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
-from foldwise.simulation.datasets import titanic as titanic_features
+from foldwise.simulation.datasets.real import titanic_arrays
 
 settings.register_profile(
     "seeded",
@@ -25,4 +25,4 @@ def titanic_path():
 @pytest.fixture(scope="session")
 def titanic(titanic_path):
     """The 14 features and the labels, as arrays."""
-    return titanic_features.arrays(pd.read_csv(titanic_path))
+    return titanic_arrays(pd.read_csv(titanic_path))

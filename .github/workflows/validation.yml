@@ -25,7 +25,7 @@ jobs:
           name: validation
           if-no-files-found: error
           path: |
-            figures/
+            docs/validation/
             results/*.csv
             results/findings/
       - run: python3 run.py snakemake --cores all check_validation

@@ -1,54 +1,89 @@
-"""The checked config, the studies that it turns on, and the rules' input functions."""
+"""The checked config, what it lets each stage build, and the rules' input functions.
+
+No experiment depends on an absolute path or a file's time, so a copy of the folder reruns none.
+Code and a user's files count by a hash of their content, which is a parameter.
+"""
 
 import io
 import sys
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import filelock
 import yaml
+from snakemake.utils import update_config
 
-from foldwise.simulation.datasets.synthetic import KINDS
-from foldwise.simulation.pipeline import checking, jobs
-from foldwise.simulation.pipeline.config import Config
-from foldwise.simulation.pipeline.fingerprint import fingerprint
-from foldwise.simulation.pipeline.selection import studies_of
-from foldwise.simulation.study import PACKAGE, Step, study_folders
+from foldwise.simulation import jobs, loading, study
+from foldwise.simulation.config import Config
+from foldwise.simulation.fingerprint import checksum, fingerprint
+from foldwise.simulation.jobs import TITANIC
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "envs/foldwise.yaml")
 SNAPSHOT = str(ROOT / "data/titanic.csv")
-TITANIC = "results/data/titanic.csv"
 
-# A learner given as module:object may lie in the working directory, or in a folder of the config.
-sys.path += [str(Path(folder).resolve()) for folder in [".", *config.get("module_folders", [])]]
 
-try:
-    with redirect_stdout(io.StringIO()):  # A model may print as it fits.
-        CONFIG = checking.check_config(config, SNAPSHOT) if workflow.is_main_process else Config(**config)
-except checking.ConfigError as error:
-    sys.exit(f"error: {error}")
+@contextmanager
+def checking():
+    try:
+        with redirect_stdout(io.StringIO()):  # A model may print as it fits.
+            yield
+    except loading.ConfigError as error:
+        sys.exit(f"error: {error}")
 
-STUDIES = studies_of(CONFIG)
-REPLICATION = [name for name in STUDIES if not STUDIES[name].validation]
-VALIDATION = [name for name in STUDIES if STUDIES[name].validation]
 
-JOBS = {
-    experiment: jobs.jobs(CONFIG, experiment, module.__name__)
-    for study in STUDIES.values()
-    for experiment, module in study.experiments.items()
+with checking():
+    CONFIG, IGNORED = loading.read_config(config)
+    # A learner given as module:object may lie in the working directory, or in one of these.
+    sys.path += [str(Path(folder).resolve()) for folder in [".", *CONFIG.module_folders]]
+    if workflow.is_main_process:
+        for sentence in IGNORED:
+            print(f"warning: config: {sentence}", file=sys.stderr)
+        loading.check_config(CONFIG, SNAPSHOT)
+
+STUDIES = study.all_studies()
+OWNERS = {name: each for each in STUDIES.values() for name in each.experiments}
+JOBS = {name: jobs.jobs(CONFIG, name, OWNERS[name].experiments[name]) for name in CONFIG.studies}
+
+
+def experiments_of(stage):
+    return [name for name in JOBS if OWNERS[name].stage == stage]
+
+
+# The result tables that this config gives. A standalone one judges no paper.
+CHECKS = [name for each in STUDIES.values() for name in each.checks]
+if CONFIG.standalone:
+    FROM_RULES, LEFT_OUT = [], CHECKS
+else:
+    FROM_RULES, LEFT_OUT = ["distributions", "checks", "verdicts"], []
+PAPER_EXPERIMENTS = [name for name in JOBS if name not in experiments_of("validation")]
+PAPER_TABLES = study.derivable([*PAPER_EXPERIMENTS, *FROM_RULES], but=LEFT_OUT)
+TABLES = study.derivable([*JOBS, *FROM_RULES], but=LEFT_OUT)
+
+FIGURES = {
+    name: figure
+    for name, figure in study.FIGURES.items()
+    if figure.inputs(TABLES) and (CONFIG.figures.only is None or name in CONFIG.figures.only)
 }
-GATHERED = {study.table_of(name): name for study in STUDIES.values() for name in study.experiments}
-TABLES = {name: step for study in STUDIES.values() for name, step in study.tables.items()}
-FIGURES = {name: step for study in STUDIES.values() for name, step in study.figures.items()}
-COMPILED = ["knn", "svm", "tree"]  # the kinds of learner whose engines need numba
-SYNTHETIC = {k: entry.model_dump() for k, entry in CONFIG.datasets.items() if entry.kind in KINDS}
+for name in set(CONFIG.figures.only or []) - FIGURES.keys():
+    sys.exit(f"error: config.figures.only: these studies draw no figure {name!r}")
+FINDINGS = {each.study: each for each in study.FINDINGS.values() if each.inputs(TABLES)}
+
+# The studies come in the config's order, after those that have no experiment of their own.
+SHOWN = sorted(
+    FINDINGS, key=lambda name: [i for i, key in enumerate(JOBS) if key in STUDIES[name].experiments]
+)
+VALIDATION = [name for name in SHOWN if STUDIES[name].stage == "validation"]
+REPLICATION = [name for name in SHOWN if name not in VALIDATION]
 
 # In the checkout, only the full study may replace the committed figures.
-FULL = Config(**yaml.safe_load((ROOT / "config/config.yaml").read_bytes()))
+FULL = {}
+for name in ("config", "validation"):
+    update_config(FULL, yaml.safe_load((ROOT / f"config/{name}.yaml").read_bytes()))
 STUDY_KEYS = {"seed", "synthetic", "datasets", "learners", "studies"}
-IS_FULL_STUDY = CONFIG.model_dump(include=STUDY_KEYS) == FULL.model_dump(include=STUDY_KEYS)
+IS_FULL_STUDY = CONFIG.model_dump(include=STUDY_KEYS) == Config(**FULL).model_dump(include=STUDY_KEYS)
 FIGURE_FOLDER = "figures" if IS_FULL_STUDY or not ROOT.samefile(".") else "results/figures"
+VALIDATION_FOLDER = "docs/validation" if IS_FULL_STUDY and ROOT.samefile(".") else "results/validation"
 
 # Newer than the committed figures, so that a fresh clone takes none of them as up to date.
 FIRST_RUN = Path("results/.first-run")
@@ -57,14 +92,6 @@ if not FIRST_RUN.exists():
     FIRST_RUN.touch()
 
 LOCK = filelock.FileLock("results/.lock", blocking=False)
-
-
-wildcard_constraints:
-    experiment="|".join(JOBS),
-    gathered="|".join(GATHERED),
-    table="|".join(TABLES),
-    figure="|".join(FIGURES),
-    study="|".join(STUDIES),
 
 
 onstart:
@@ -80,89 +107,97 @@ onsuccess:
         print(f"The report is {Path('results/report.html').resolve()}", file=sys.stderr)
 
 
+def one_of(names):
+    """A wildcard's constraint. Without names, it matches nothing."""
+    return "|".join(names) or "(?!)"
+
+
 def job_of(wildcards):
     return JOBS[wildcards.experiment][wildcards.job]
 
 
-def compiled_for(wildcards):
-    """The engines that a job's learners can use."""
-    kinds = {case.learner[1].kind for case in job_of(wildcards).cases if case.learner}
-    return [ancient(f"results/.compiled-{kind}") for kind in COMPILED if kind in kinds]
+def prerequisites(wildcards):
+    """Titanic and the compiled engines, if the job uses them. Their times do not count."""
+    job = job_of(wildcards)
+    kinds = {case.learner[1].kind for case in job.cases if case.learner}
+    files = [f"results/.compiled-{kind}" for kind in ("knn", "svm", "tree") if kind in kinds]
+    return [ancient(path) for path in [*files, *{TITANIC} & {*job.data_files()}]]
+
+
+def checksums(paths):
+    return {path: CONFIG.titanic.sha256 if path == TITANIC else checksum(path) for path in paths}
 
 
 def job_code(wildcards):
     """The job's fingerprint. A missing optional package is reported here, before any job starts."""
-    job = job_of(wildcards)
     if workflow.is_main_process:
-        try:
-            checking.check_optional(job, wildcards.experiment, SNAPSHOT)
-        except checking.ConfigError as error:
-            sys.exit(f"error: {error}")
-    return job.code()
+        with checking():
+            loading.check_optional(job_of(wildcards), wildcards.experiment, SNAPSHOT)
+    return job_of(wildcards).code()
 
 
 def parts_of(wildcards):
-    experiment = GATHERED[wildcards.gathered]
-    return [f"results/parts/{experiment}/{job}.parquet" for job in JOBS[experiment]]
+    return expand("results/parts/{name}/{job}.parquet", name=wildcards.table, job=JOBS[wildcards.table])
 
 
-def tables_of(step):
-    """For each argument of the step's function, the files of its tables."""
-    return {name: expand("results/{table}.csv", table=tables) for name, tables in step.tables.items()}
+def files_of(tables):
+    return expand("results/{table}.csv", table=tables)
 
 
-def code_of(step, runner="steps"):
-    """The step's function, with a hash that changes when any code behind it does."""
-    home = step.function.__module__
-    return {
-        "function": f"{home}:{step.function.__name__}",
-        "hash": fingerprint(home, f"foldwise.simulation.pipeline.{runner}"),
-    }
+def inputs_of(product):
+    """For each argument of a derived table, figure or findings, the files of its tables."""
+    return {name: files_of(tables) for name, tables in product.inputs(TABLES).items()}
 
 
-def table_step(wildcards):
-    return FIGURES[wildcards.figure].table
+def code_of(product):
+    """The module that declares the product, and a hash of the code behind it."""
+    # The module that draws reaches the theme itself, and a table need not depend on it.
+    skip = () if product.draw else ("foldwise.display.rendering", "foldwise.display.theme")
+    code = fingerprint(product.module), fingerprint("foldwise.simulation.steps", skip=skip)
+    return {"module": product.module, "hash": code}
 
 
-def drawing_code(wildcards):
-    return code_of(Step(FIGURES[wildcards.figure].draw), "drawing")
+def derived_from(tables):
+    """These tables, and those that this config derives from them alone."""
+    return [name for name in study.derivable(tables, but=CHECKS) if name in TABLES]
 
 
-def title_of_figure(wildcards):
-    return next(study.title for study in STUDIES.values() if wildcards.figure in study.figures)
+def figures_of(*stages):
+    return [name for name, figure in FIGURES.items() if STUDIES[figure.study].stage in stages]
+
+
+def figure_files(figures, folder=FIGURE_FOLDER):
+    suffixes = [*CONFIG.figures.formats, "csv", "txt"]
+    return expand("{folder}/{figure}.{suffix}", folder=folder, figure=figures, suffix=suffixes)
 
 
 def findings_of(studies):
     return expand("results/findings/{study}.json", study=studies)
 
 
-def products(studies):
-    """Every table, figure and finding of these studies."""
-    tables = [name for s in studies for name in [*STUDIES[s].experiments, *STUDIES[s].tables]]
-    figures = [name for s in studies for name in STUDIES[s].figures]
-    return [
-        *expand("results/{table}.csv", table=tables),
-        *expand(rules.figure.output, figure=figures),
-        *findings_of(studies),
-    ]
+def tables_of_study(name):
+    """Those of its experiments, or else those that its findings read."""
+    own = derived_from([key for key in STUDIES[name].experiments if key in JOBS])
+    return own or [table for tables in FINDINGS[name].inputs(TABLES).values() for table in tables]
 
 
 def report_sections(wildcards):
     return [
         {
-            "title": STUDIES[study].title,
-            "method": str(study_folders()[study] / "method.md"),
-            "findings": f"results/findings/{study}.json",
+            "title": STUDIES[name].title,
+            "findings": f"results/findings/{name}.json",
             "figures": [
                 (f"results/previews/{figure}.png", f"{FIGURE_FOLDER}/{figure}.txt")
-                for figure in STUDIES[study].figures
+                for figure in FIGURES
+                if FIGURES[figure].study == name
             ],
+            "tables": tables_of_study(name),
         }
-        for study in REPLICATION
+        for name in REPLICATION
     ]
 
 
-def data_files(wildcards):
-    """The files that the replication's experiments read."""
-    used = [job for s in REPLICATION for e in STUDIES[s].experiments for job in JOBS[e].values()]
-    return sorted({path for job in used for path in job.data_files(TITANIC)})
+def report_data(wildcards):
+    """The checksums of the files that the replication's experiments read."""
+    used = [job for name in PAPER_EXPERIMENTS for job in JOBS[name].values()]
+    return checksums(sorted({path for job in used for path in job.data_files()}))

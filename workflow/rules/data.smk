@@ -1,10 +1,12 @@
 """What the experiments need before they start."""
 
+from foldwise.simulation.datasets.synthetic import KINDS
+
+SYNTHETIC = {k: entry.model_dump() for k, entry in CONFIG.datasets.items() if entry.kind in KINDS}
+
 
 rule titanic:
-    """Copy the snapshot or download the file, and verify its checksum."""
-    input:
-        [SNAPSHOT] if CONFIG.titanic.source == "snapshot" else [],
+    """Get the Titanic data, from the snapshot or by download, and verify its checksum."""
     output:
         TITANIC,
     log:
@@ -21,31 +23,8 @@ rule titanic:
         "../scripts/get_titanic.py"
 
 
-rule compile_engine:
-    """Compile an engine once, so that parallel jobs find it in the cache."""
-    output:
-        touch("results/.compiled-{kind}"),
-    log:
-        "logs/compile_{kind}.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    script:
-        "../scripts/compile_engines.py"
-
-
-rule compile_engines:
-    """Compile every engine."""
-    input:
-        expand(rules.compile_engine.output, kind=COMPILED),
-    output:
-        touch("results/.engines-compiled"),
-
-
 rule synthetic:
-    """A sample of each synthetic distribution."""
+    """Generate a sample of each synthetic distribution."""
     output:
         samples=expand("results/data/{dataset}.csv", dataset=SYNTHETIC),
         overview="results/distributions.csv",
@@ -60,6 +39,21 @@ rule synthetic:
         datasets=SYNTHETIC,
         rows=CONFIG.synthetic.rows,
         seed=CONFIG.seed,
-        code=fingerprint("foldwise.simulation.pipeline.samples"),
+        code=fingerprint("foldwise.simulation.steps", "foldwise.simulation.datasets.synthetic"),
     script:
         "../scripts/write_samples.py"
+
+
+rule compile_engine:
+    """Compile an engine once, so that parallel jobs find it in the cache."""
+    output:
+        touch("results/.compiled-{kind}"),
+    log:
+        "logs/compile_{kind}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    script:
+        "../scripts/compile_engine.py"

@@ -1,13 +1,22 @@
 """The report, and the commands that compare results with the docs."""
 
+import foldwise
 
-rule html_report:
+TEMPLATES = [
+    path
+    for pattern in ("display/base.html", "replication/*.html", "replication/studies/**/*.md")
+    for path in Path(foldwise.__file__).parent.glob(pattern)
+]
+
+
+rule report:
+    """Write the report, one page with every finding, figure and verdict."""
     input:
-        products(REPLICATION),
-        [study_folders()[study] / "method.md" for study in REPLICATION],
-        sorted(PACKAGE.glob("replication/*.html")),
-        PACKAGE / "display/base.html",
-        data=data_files,
+        files_of(PAPER_TABLES),
+        findings_of(REPLICATION),
+        expand("results/previews/{figure}.png", figure=[*PAPER_FIGURES, *figures_of("sweep_k")]),
+        figure_files([*PAPER_FIGURES, *figures_of("sweep_k")]),
+        lambda wildcards: [path for path in report_data(wildcards) if path == TITANIC],
     output:
         "results/report.html",
     log:
@@ -20,9 +29,32 @@ rule html_report:
     params:
         sections=report_sections,
         config=lambda wildcards: config,
-        code=fingerprint("foldwise.replication.page"),
+        data=report_data,
+        code=fingerprint("foldwise.replication.report"),
+        templates=sorted(map(checksum, TEMPLATES)),
     script:
         "../scripts/write_report.py"
+
+
+rule report_findings:
+    """State a study's findings, which the report and the docs quote."""
+    input:
+        unpack(lambda wildcards: inputs_of(FINDINGS[wildcards.study])),
+    output:
+        "results/findings/{study}.json",
+    wildcard_constraints:
+        study=one_of(REPLICATION),
+    log:
+        "logs/findings/{study}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        code=lambda wildcards: code_of(FINDINGS[wildcards.study]),
+    script:
+        "../scripts/state_findings.py"
 
 
 rule check_results:
@@ -43,13 +75,6 @@ rule check_results:
         "../scripts/check_results.py"
 
 
-use rule check_results as check_validation with:
-    input:
-        findings_of(VALIDATION),
-    log:
-        "logs/check_validation.log",
-
-
 if IS_FULL_STUDY:
 
     rule update_docs:
@@ -68,7 +93,3 @@ if IS_FULL_STUDY:
             root=str(ROOT),
         script:
             "../scripts/update_docs.py"
-
-    use rule update_docs as update_validation_docs with:
-        input:
-            findings_of(VALIDATION),

@@ -1,5 +1,5 @@
 from foldwise.replication import verdicts
-from foldwise.simulation.pipeline import steps
+from foldwise.simulation import steps
 from foldwise.simulation.tables import read_tables, write_table
 
 steps.log_to(snakemake.log[0])

@@ -1,8 +1,10 @@
-from foldwise.simulation.pipeline import drawing, steps
+from foldwise.simulation import steps
+from foldwise.simulation.study import FIGURES
 from foldwise.simulation.tables import write_table
 
 steps.log_to(snakemake.log[0])
-params, output = snakemake.params, snakemake.output
-write_table(output.table, steps.call(params.step["function"], snakemake.input), drawing.DIGITS)
+module, output = snakemake.params.code["module"], snakemake.output
+table = steps.compute(FIGURES, module, snakemake.wildcards.figure, snakemake.input)
+write_table(output.table, table, steps.FIGURE_DIGITS)
 images = [*output.images, output.preview]
-drawing.draw(params.draw["function"], output.table, params.style, images, output.caption)
+steps.draw(module, output.table, snakemake.params.style, images, output.caption)

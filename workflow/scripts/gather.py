@@ -1,6 +1,6 @@
 import pandas as pd
 
-from foldwise.simulation.pipeline import steps
+from foldwise.simulation import steps
 from foldwise.simulation.tables import write_table
 
 steps.log_to(snakemake.log[0])

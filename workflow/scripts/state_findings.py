@@ -1,6 +1,8 @@
 from foldwise.files import write_atomically
-from foldwise.simulation.pipeline import steps
+from foldwise.simulation import steps
+from foldwise.simulation.study import FINDINGS
 
 steps.log_to(snakemake.log[0])
-findings = steps.call(snakemake.params.step["function"], snakemake.input)
+module = snakemake.params.code["module"]
+findings = steps.compute(FINDINGS, module, module, snakemake.input)
 write_atomically(snakemake.output[0], findings.to_json())

@@ -1,8 +1,9 @@
 from foldwise.files import write_atomically
-from foldwise.replication.page import Section, page
-from foldwise.simulation.pipeline import steps
+from foldwise.replication.report import page
+from foldwise.simulation import steps
+from foldwise.simulation.config import ReportSection
 
 steps.log_to(snakemake.log[0])
-sections = [Section(**files) for files in snakemake.params.sections]
-text = page(sections, snakemake.params.config, snakemake.input.data)
+sections = [ReportSection(**files) for files in snakemake.params.sections]
+text = page(sections, snakemake.params.config, list(snakemake.params.data))
 write_atomically(snakemake.output[0], text.encode())

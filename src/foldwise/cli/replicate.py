@@ -96,7 +96,7 @@ def _prepare(own: argparse.Namespace, rest: list[str]) -> str:
     for flag in (argument.partition("=")[0] for argument in rest):
         if flag in AUDIT_ONLY:
             raise ValueError(f"{flag} is for foldwise audit: here, {AUDIT_ONLY[flag]}")
-    from foldwise.replication.own_table.config import Request, prepare  # It is slow to load.
+    from foldwise.replication.own_table import Request, prepare  # It is slow to load.
 
     # A user's model may lie in the working directory.
     sys.path.insert(0, str(Path.cwd()))

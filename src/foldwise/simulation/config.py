@@ -33,6 +33,16 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=60)]
 CaseName = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
 Distinct = Annotated[list[T], AfterValidator(_distinct)]
 
+# Types for the options of an experiment's `run`.
+Count = Annotated[int, Ge(1)]
+Size = Annotated[int, Ge(2)]
+Sizes = Annotated[list[Size], MinLen(1)]
+Counts = Annotated[list[Count], MinLen(1)]
+Positive = Annotated[float, Gt(0)]
+Positives = Annotated[list[Positive], MinLen(1)]
+Probability = Annotated[float, Gt(0), Lt(1)]
+Deltas = Annotated[list[Probability], MinLen(1)]
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -58,16 +68,16 @@ class Synthetic(Section):
     rows: int = Field(default=1000, ge=10, le=1_000_000)
 
 
-class Dataset(Section):
+class DatasetEntry(Section):
     kind: str
     params: dict[str, Any] = {}
     resample: bool | None = None
 
 
-class Learner(Section):
+class LearnerEntry(Section):
     kind: str
     params: dict[str, Any] = {}
-    classifier: "Learner | None" = None
+    classifier: "LearnerEntry | None" = None
     optional: bool = False
 
     @field_validator("params")
@@ -85,7 +95,7 @@ class Learner(Section):
         return _WORDS.get(value, value)
 
 
-class Options(BaseModel, extra="allow"):
+class Overrides(BaseModel, extra="allow"):
     """Any other key is checked against the signature of the experiment's `run`."""
 
     dataset: Name | None = None
@@ -96,9 +106,9 @@ class Options(BaseModel, extra="allow"):
 class Experiment(Section):
     datasets: Distinct[Name] = Field(default=[], min_length=1)
     learners: Distinct[Name] = Field(default=[], min_length=1)
-    run: Distinct[CaseName] = []
-    options: Options = Options()
-    cases: dict[str, Options] = {}
+    run: Distinct[CaseName] | None = None
+    options: Overrides = Overrides()
+    cases: dict[CaseName, Overrides] = {}
     repetitions_per_job: int | None = Field(default=None, ge=1)
     cases_per_job: int = Field(default=1, ge=1)
 
@@ -116,8 +126,8 @@ class Config(Section):
     titanic: Titanic
     figures: Figures
     synthetic: Synthetic = Synthetic()
-    datasets: dict[Name, Dataset]
-    learners: dict[Name, Learner]
+    datasets: dict[Name, DatasetEntry]
+    learners: dict[Name, LearnerEntry]
     studies: dict[str, Experiment]
 
 
@@ -161,13 +171,3 @@ def _sentence(error: Any) -> str:
     if error["type"] == "missing":
         return f"{key} is missing"
     return f"{key} cannot be {error['input']!r}: {error['msg']}"
-
-
-Count = Annotated[int, Ge(1)]
-Size = Annotated[int, Ge(2)]
-Sizes = Annotated[list[Size], MinLen(1)]
-Counts = Annotated[list[Count], MinLen(1)]
-Positive = Annotated[float, Gt(0)]
-Positives = Annotated[list[Positive], MinLen(1)]
-Probability = Annotated[float, Gt(0), Lt(1)]
-Deltas = Annotated[list[Probability], MinLen(1)]

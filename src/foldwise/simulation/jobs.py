@@ -1,6 +1,8 @@
-"""From the config to jobs, and running one."""
+"""From the config to jobs. Run as a program, it carries out one: `JOB_AS_JSON OUTPUT`."""
 
 import inspect
+import re
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -11,79 +13,69 @@ from typing import Any, TypeVar
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from foldwise.catalogue import make_learner
-from foldwise.simulation.config import Config, Dataset, Learner, Section, checked, section_of
-from foldwise.simulation.datasets import (
-    Distribution,
-    Population,
-    Table,
-    processes,
-    synthetic,
-    titanic,
+from foldwise import catalogue
+from foldwise.simulation.config import (
+    Config,
+    DatasetEntry,
+    LearnerEntry,
+    Section,
+    checked,
+    section_of,
 )
-from foldwise.simulation.datasets.real import bundled
+from foldwise.simulation.datasets import Distribution, Population, Table, processes, real, synthetic
 from foldwise.simulation.fingerprint import fingerprint
 from foldwise.simulation.setting import Setting
 
+T = TypeVar("T")
+TITANIC = "results/data/titanic.csv"
+SIMULATED = synthetic.KINDS | processes.KINDS
+
 
 def build_setting(
-    dataset_name: str, dataset: Dataset, learner_name: str, learner: Learner, titanic_path: str
+    dataset_name: str,
+    dataset: DatasetEntry,
+    learner_name: str,
+    learner: LearnerEntry,
+    titanic_path: str,
 ) -> Setting:
     distribution = build_distribution(dataset, titanic_path)
     if distribution.task == "classification" and learner.classifier:
         learner = learner.classifier
-    estimator = make_learner(learner.kind, distribution.task, learner.params)
+    estimator = catalogue.make_learner(learner.kind, distribution.task, learner.params)
     if dataset.kind != "table" or not isinstance(distribution, Table):
         return Setting(dataset_name, learner_name, distribution, estimator)
-    from foldwise.simulation.pipeline import user_table  # The audit is slow to load.
+    from foldwise.simulation import user_table  # The audit is slow to load.
 
     estimator, X = user_table.prepared(estimator, distribution.X, distribution.y, learner.kind)
     scorer = user_table.scorer(distribution.X, distribution.y, distribution.task)
     return Setting(dataset_name, learner_name, replace(distribution, X=X), estimator, scorer)
 
 
-def check_learner(learner: Learner) -> None:
-    """Refuse a learner that cannot be built for either task."""
-    if learner.classifier:
-        check_learner(learner.classifier)
-    try:
-        make_learner(learner.kind, "classification", learner.params)
-    except ValueError as first:
-        try:
-            make_learner(learner.kind, "regression", learner.params)
-        except ValueError as second:
-            raise (second if "cannot do" in str(first) else first) from None
-
-
-def build_distribution(dataset: Dataset, titanic_path: str) -> Distribution:
+def build_distribution(dataset: DatasetEntry, titanic_path: str) -> Distribution:
     return _distribution(dataset.model_dump_json(), titanic_path)
 
 
 @cache
 def _distribution(entry: str, titanic_path: str) -> Distribution:
-    dataset = Dataset.model_validate_json(entry)
+    dataset = DatasetEntry.model_validate_json(entry)
     kind, params = dataset.kind, dataset.params
     table = Population if dataset.resample else Table
     if kind == "titanic":
         if params:
             raise ValueError(f"unknown key {next(iter(params))!r}: Titanic takes no params")
-        return table(*titanic.arrays(pd.read_csv(titanic_path)), "classification")
+        return table(*real.titanic_arrays(pd.read_csv(titanic_path)), "classification")
     if kind == "table":
-        from foldwise.simulation.pipeline import user_table
+        from foldwise.simulation import user_table
 
         return table(*user_table.load(params))
     if dataset.resample is not None:
         raise ValueError(f"resample is for the kinds titanic and table, not {kind!r}")
     if kind == "bundled":
-        return bundled.population(**checked(bundled.population, params))
-    simulated = synthetic.KINDS | processes.KINDS
-    if kind not in simulated:
-        kinds = ", ".join(["titanic", "table", "bundled", *simulated])
+        return real.bundled(**checked(real.bundled, params))
+    if kind not in SIMULATED:
+        kinds = ", ".join(["titanic", "table", "bundled", *SIMULATED])
         raise ValueError(f"unknown kind {kind!r}: choose from {kinds}")
-    return simulated[kind](**checked(simulated[kind], params))
-
-
-T = TypeVar("T")
+    return SIMULATED[kind](**checked(SIMULATED[kind], params))
 
 
 class Case(Section):
@@ -93,18 +85,25 @@ class Case(Section):
     case: str
     seed: int
     options: dict[str, Any]
-    dataset: tuple[str, Dataset] | None
-    learner: tuple[str, Learner] | None
+    dataset: tuple[str, DatasetEntry] | None
+    learner: tuple[str, LearnerEntry] | None
     first: int = 0
 
     @property
     def is_optional(self) -> bool:
         return self.learner is not None and self.learner[1].optional
 
-    def data_files(self, titanic_path: str) -> list[str]:
+    @property
+    def own_models(self) -> list[str]:
+        """The modules of the learners that are given as ``module:object``."""
+        learners = [self.learner[1], self.learner[1].classifier] if self.learner else []
+        return [each.kind.partition(":")[0] for each in learners if each and ":" in each.kind]
+
+    @property
+    def data_file(self) -> str | None:
         if self.dataset and self.dataset[1].kind == "table":
-            return [self.dataset[1].params["path"]]
-        return [titanic_path] if self.dataset and self.dataset[1].kind == "titanic" else []
+            return self.dataset[1].params["path"]
+        return TITANIC if self.dataset and self.dataset[1].kind == "titanic" else None
 
     def arguments(self, titanic_path: str) -> dict[str, Any]:
         """The checked arguments of the experiment's `run`, which may take its `options` as one."""
@@ -128,17 +127,20 @@ class Job(Section):
     """Cases of one experiment that share a process, and so its start-up."""
 
     cases: list[Case]
+    module_folders: list[str] = []
 
-    def data_files(self, titanic_path: str) -> list[str]:
-        return sorted({path for case in self.cases for path in case.data_files(titanic_path)})
+    def data_files(self) -> list[str]:
+        return sorted({case.data_file for case in self.cases if case.data_file})
 
     def code(self) -> str:
         """The fingerprint of the code that the job runs, a user's own models included."""
-        kinds = [case.learner[1].kind for case in self.cases if case.learner]
-        own_models = [kind.partition(":")[0] for kind in kinds if ":" in kind]
+        models = sorted({model for case in self.cases for model in case.own_models})
         own_table = any(case.dataset and case.dataset[1].kind == "table" for case in self.cases)
-        skip = () if own_table else (f"{__package__}.user_table",)
-        return fingerprint(self.cases[0].module, __name__, *own_models, skip=skip)
+        skip = ("foldwise.simulation.study", *([] if own_table else [f"{__package__}.user_table"]))
+        # An option may name a kind too, as of a learner to compare against.
+        words = set(re.findall(r"\w+", self.model_dump_json()))
+        kinds = frozenset(words & {*catalogue.KINDS, *SIMULATED})
+        return fingerprint(self.cases[0].module, __name__, *models, skip=skip, kinds=kinds)
 
     def run(self, titanic_path: str) -> pd.DataFrame:
         """Run on one thread: a sum split over threads would depend on their number."""
@@ -156,7 +158,10 @@ def cases(config: Config, experiment: str, module: str) -> Iterator[Case]:
     for dataset, learner in product(section.datasets, section.learners):
         name, pair = f"{dataset}-{learner}", {"dataset": dataset, "learner": learner}
         named[name] = own.get(dataset, {}) | own.get(name, {}) | pair
-    named |= dict(_entry(own, name, "cases") for name in section.run)
+    # Beside a grid, an entry that names no data set only overrides the grid's options.
+    further = [name for name in own if "dataset" in own[name] or not section.datasets]
+    for name in further if section.run is None else section.run:
+        named[name] = _entry(own, name, "cases")[1]
     for name, overrides in (named or {experiment: {}}).items():
         options = section.options.model_dump(exclude_none=True) | overrides
         dataset, learner = options.pop("dataset", None), options.pop("learner", None)
@@ -182,7 +187,9 @@ def jobs(config: Config, experiment: str, module: str) -> dict[str, Job]:
     for start in range(0, len(parts), section.cases_per_job):
         first, *others = batch = parts[start : start + section.cases_per_job]
         name = first.case + (f".{first.first}" if first.first else "")
-        found[f"{name}+{len(others)}" if others else name] = Job(cases=batch)
+        folders = config.module_folders if any(part.own_models for part in batch) else []
+        job = Job(cases=batch, module_folders=folders)
+        found[f"{name}+{len(others)}" if others else name] = job
     return found
 
 
@@ -196,7 +203,13 @@ def _split(case: Case, step: int | None) -> Iterator[Case]:
         yield case.model_copy(update={"first": first, "options": options})
 
 
-def _entry(catalogue: dict[str, T], name: str, where: str) -> tuple[str, T]:
-    if name not in catalogue:
-        raise ValueError(f"{name!r} is not among the {where}: {', '.join(catalogue)}")
-    return name, catalogue[name]
+def _entry(entries: dict[str, T], name: str, where: str) -> tuple[str, T]:
+    if name not in entries:
+        raise ValueError(f"{name!r} is not among the {where}: {', '.join(entries)}")
+    return name, entries[name]
+
+
+if __name__ == "__main__":
+    given = Job.model_validate_json(sys.argv[1])
+    sys.path += [".", *given.module_folders]
+    given.run(TITANIC).to_parquet(sys.argv[2])

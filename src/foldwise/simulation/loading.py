@@ -4,63 +4,92 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import product
-from types import ModuleType
 from typing import Any
 
-from foldwise.simulation.config import Config, checked
-from foldwise.simulation.jobs import jobs
-from foldwise.simulation.pipeline import selection, settings
-from foldwise.simulation.study import all_studies
+from foldwise.catalogue import make_learner
+from foldwise.simulation import jobs
+from foldwise.simulation.config import Config, LearnerEntry, checked
+from foldwise.simulation.study import FIGURES, all_studies
+
+# What stored configs may hold from earlier versions.
+RENAMED_OPTIONS = {
+    "dear_repetitions": "expensive_repetitions",
+    "dependence": "design",
+    "partitions": "nested_partitions",
+    "population": "test_size",
+}
+RENAMED_METHODS = {"folds.corrected_t_folds": "folds.corrected_t", "folds.delta": "folds.usual"}
+REMOVED_OPTIONS = {"cheng_trees": ["split_size", "slack", "max_depth"]}
+REMOVED_STUDIES = ["certificate_on_table", "k_seeds", "repeats", "stability_calibration"]
+REMOVED_FIGURES = """cheng_constants consistency coverage_against_width estimate_errors
+    score_coverage stability_gain stability_regularisation training_error""".split()
 
 
 class ConfigError(ValueError):
     """Something in the config cannot be run."""
 
 
-def check_config(values: dict[str, Any], titanic_path: str) -> Config:
+def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
+    """The config in today's form, and a sentence on each entry that is passed over.
+
+    A former option wins over its successor, since it comes from a file merged over today's config.
+    """
+    with _at("config"):
+        config = Config(**checked(Config, values))
+    gone = [f"studies.{name}" for name in REMOVED_STUDIES if config.studies.pop(name, None)]
+    for name in REMOVED_FIGURES:
+        if config.figures.only and name in config.figures.only:
+            config.figures.only.remove(name)
+            gone.append(f"the figure {name}")
+    validation = [study for study in all_studies().values() if study.stage == "validation"]
+    for name, section in config.studies.items():
+        for overrides in [section.options, *section.cases.values()]:
+            options = overrides.model_extra or {}
+            for key in [key for key in REMOVED_OPTIONS.get(name, []) if key in options]:
+                del options[key]
+                gone.append(f"the option {key} of studies.{name}")
+            if any(name in study.experiments for study in validation):
+                _rename(options)
+    return config, [f"{what} no longer exists, and is ignored: delete it." for what in gone]
+
+
+def _rename(options: dict[str, Any]) -> None:
+    for former in RENAMED_OPTIONS.keys() & options.keys():
+        options[RENAMED_OPTIONS[former]] = options.pop(former)
+    if isinstance(options.get("sizes"), str):
+        options["group_sizes"] = options.pop("sizes")
+    for key in ("methods", "expensive_methods"):
+        if isinstance(options.get(key), list):
+            options[key] = [RENAMED_METHODS.get(str(name), name) for name in options[key]]
+
+
+def check_config(config: Config, titanic_path: str) -> None:
     """Build every data set, learner and case, and put each case to its experiment's `check`.
 
     The package of an `optional` learner may be missing, so its cases are left to `check_optional`.
     """
-    with _at("config"):
-        config = Config(**checked(Config, values))
     for name, dataset in config.datasets.items():
         with _at(f"config.datasets.{name}"):
-            settings.build_distribution(dataset, titanic_path)
+            jobs.build_distribution(dataset, titanic_path)
     for name, learner in config.learners.items():
         if not learner.optional:
             with _at(f"config.learners.{name}"):
-                settings.check_learner(learner)
+                _check_learner(learner)
     modules = {k: m for study in all_studies().values() for k, m in study.experiments.items()}
     for name in config.studies.keys() - modules.keys():
         raise ConfigError(f"config.studies: unknown key {name!r}; there are {', '.join(modules)}")
-    _check_selection(config)
-    for name in config.studies:
-        _check_experiment(config, name, modules[name], titanic_path)
-    return config
-
-
-def _check_selection(config: Config) -> None:
-    studies = selection.studies_of(config).values()
-    running = {name for study in studies for name in study.experiments}
-    for name in config.studies.keys() - running:
-        raise ConfigError(f"config.studies: {name} needs the other experiments of its study")
-    drawn = {name for study in studies for name in study.figures}
-    for name in set(config.figures.only or []) - drawn:
-        raise ConfigError(f"config.figures.only: these studies draw no figure {name!r}")
-
-
-def _check_experiment(config: Config, name: str, module: ModuleType, titanic_path: str) -> None:
-    section = config.studies[name]
+    for name in set(config.figures.only or []) - FIGURES.keys():
+        raise ConfigError(f"config.figures.only: there is no figure {name!r}")
     known = {*config.datasets, *map("-".join, product(config.datasets, config.learners))}
-    with _at(f"config.studies.{name}"):
-        for case, options in section.cases.items():
-            if section.datasets and case not in known and options.dataset is None:
-                raise ValueError(f"case {case!r} is no data set, nor dataset-learner pair")
-        cases = list(jobs.cases(config, name, module.__name__))
-    for each in cases:
-        if not each.is_optional:
-            _check_case(each, name, titanic_path)
+    for name, section in config.studies.items():
+        with _at(f"config.studies.{name}"):
+            for case, options in section.cases.items():
+                if section.datasets and case not in known and options.dataset is None:
+                    raise ValueError(f"case {case!r} is no data set, nor dataset-learner pair")
+            cases = list(jobs.cases(config, name, modules[name]))
+        for each in cases:
+            if not each.is_optional:
+                _check_case(each, name, titanic_path)
 
 
 def check_optional(job: jobs.Job, experiment: str, titanic_path: str) -> None:
@@ -68,6 +97,19 @@ def check_optional(job: jobs.Job, experiment: str, titanic_path: str) -> None:
     for each in job.cases:
         if each.is_optional:
             _check_case(each, experiment, titanic_path)
+
+
+def _check_learner(learner: LearnerEntry) -> None:
+    """Refuse a learner that cannot be built for either task."""
+    if learner.classifier:
+        _check_learner(learner.classifier)
+    try:
+        make_learner(learner.kind, "classification", learner.params)
+    except ValueError as first:
+        try:
+            make_learner(learner.kind, "regression", learner.params)
+        except ValueError as second:
+            raise (second if "cannot do" in str(first) else first) from None
 
 
 def _check_case(case: jobs.Case, experiment: str, titanic_path: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.cv import refit
-from foldwise.cv.problem import Problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.metrics.score import Score
 from foldwise.seeds import stream
 from foldwise.simulation.datasets import Distribution
@@ -33,7 +33,7 @@ class Setting:
         return Trial.draw(self.estimator, self.distribution, n, test_size, rng, loss)
 
     def score(self, problem: Problem, scoring: str) -> Score:
-        return next(iter(problem.scores(self.scorer(scoring), None).values()))
+        return problem.one_score(Options(scoring=self.scorer(scoring)))
 
     def check(
         self, option: str, *, smallest: int, largest: int, scoring: str | None = None

@@ -1,21 +1,21 @@
-"""What the workflow's scripts do besides running experiments."""
+"""What the workflow's scripts do with result tables: derive others, and draw figures."""
 
-import pkgutil
 import sys
+from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
-from foldwise.display.rendering import render
-from foldwise.display.theme import RED, Drawing, theme
 from foldwise.files import write_atomically
 from foldwise.seeds import stream
-from foldwise.simulation.config import checked
-from foldwise.simulation.datasets.synthetic import KINDS
+from foldwise.simulation import study
 from foldwise.simulation.tables import read_tables, write_table
+
+FIGURE_DIGITS = 6
+SMOKE = "This is a smoke run: its samples are too few to show a result."
 
 
 def log_to(path: str) -> None:
@@ -23,22 +23,42 @@ def log_to(path: str) -> None:
     sys.stdout = sys.stderr = Path(path).open("w", buffering=1, encoding="utf-8")  # noqa: SIM115
 
 
-def call(function: str, tables: dict[str, list[str]]) -> Any:
-    """`function` is ``module:name``; `tables` gives the files behind each of its arguments."""
-    return pkgutil.resolve_name(function)(**{k: read_tables(paths) for k, paths in tables.items()})
+def compute(products: dict[str, study.Product], module: str, name: str, files: Mapping) -> Any:
+    """Make a product that `module` declares. `files` has the tables of each of its arguments."""
+    import_module(module)
+    return products[name].compute(**{key: read_tables(paths) for key, paths in files.items()})
+
+
+def draw(module: str, table: str, style: dict[str, Any], images: list[str], caption: str) -> None:
+    """Draw a figure that `module` declares. Its own `table` is a file that bears its name."""
+    from foldwise.display.rendering import render  # Only figures wait for matplotlib to load.
+    from foldwise.display.theme import RED, theme
+
+    import_module(module)
+    function: Any = study.FIGURES[Path(table).stem].draw
+    with theme(style["width"], style["font_size"]):
+        drawing = function(read_tables([table]))
+        figure, text = drawing.figure, drawing.caption
+        if style["smoke"]:
+            look = {"color": RED, "alpha": 0.35, "size": 24, "weight": "bold", "in_layout": False}
+            figure.text(0.5, 0.5, "SMOKE RUN", ha="center", va="center", **look)
+            text = f"{SMOKE} {text}"
+        formats = {image: Path(image).suffix[1:] for image in images}
+        rendered = {f: render(figure, f, style["dpi"]) for f in sorted(set(formats.values()))}
+    for image, file_format in formats.items():
+        write_atomically(image, rendered[file_format])
+    write_atomically(caption, f"{text}\n".encode())
 
 
 def write_samples(
-    datasets: dict[str, dict[str, Any]], rows: int, seed: int, paths: list[str], overview: str
+    distributions: dict[str, Any], rows: int, seed: int, paths: list[str], overview: str
 ) -> None:
-    """Write each data set's features `x1`, `x2`, … and target `y`, and one table of them all.
+    """Write each distribution's features `x1`, `x2`, … and target `y`, and one table of them all.
 
     There, `x` is a row's position along the diagonal, the one direction that carries any signal.
     """
     parts = []
-    for (name, entry), path in zip(datasets.items(), paths, strict=True):
-        kind = KINDS[entry["kind"]]
-        distribution = kind(**checked(kind, entry["params"]))
+    for (name, distribution), path in zip(distributions.items(), paths, strict=True):
         X, y = distribution.sample(rows, stream(seed, "synthetic", name))
         width = X.shape[1]
         write_table(path, pd.DataFrame(X, columns=[f"x{j + 1}" for j in range(width)]).assign(y=y))
@@ -46,38 +66,3 @@ def write_samples(
         points = {"x": X.sum(axis=1) / np.sqrt(width), "y": y}
         parts.append(pd.DataFrame(about | {"best_risk": distribution.best_risk} | points))
     write_table(overview, pd.concat(parts))
-
-
-DIGITS = 6
-SMOKE = "This is a smoke run: its samples are too few to show a result."
-
-
-def draw(function: str, table: str, style: dict[str, Any], images: list[str], caption: str) -> None:
-    """`function` is ``module:name``, and `table` the file of the figure's own table."""
-    with theme(style["width"], style["font_size"]):
-        drawing = pkgutil.resolve_name(function)(read_tables([table]))
-        if style.get("smoke"):
-            drawing = _marked_as_smoke(drawing)
-        formats = {image: Path(image).suffix[1:] for image in images}
-        rendered = {
-            f: render(drawing.figure, f, style["dpi"]) for f in sorted(set(formats.values()))
-        }
-    for image, file_format in formats.items():
-        write_atomically(image, rendered[file_format])
-    write_atomically(caption, f"{drawing.caption}\n".encode())
-
-
-def redraw(functions: dict[str, str], style: dict[str, Any], folder: str, n_jobs: int) -> None:
-    """Draw into `folder` the figure of each table, by the function that the table maps to."""
-    calls = []
-    for table, function in functions.items():
-        stem = f"{folder}/{Path(table).stem}"
-        images = [f"{stem}.{suffix}" for suffix in style["formats"]]
-        calls.append(delayed(draw)(function, table, style, images, f"{stem}.txt"))
-    Parallel(n_jobs, batch_size=1)(calls)
-
-
-def _marked_as_smoke(drawing: Drawing) -> Drawing:
-    look: dict[str, Any] = {"color": RED, "alpha": 0.35, "size": 24, "weight": "bold"}
-    drawing.figure.text(0.5, 0.5, "SMOKE RUN", ha="center", va="center", in_layout=False, **look)
-    return Drawing(drawing.figure, f"{SMOKE} {drawing.caption}")

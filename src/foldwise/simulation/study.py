@@ -25,7 +25,7 @@ PACKAGES = ("foldwise.replication.studies", "foldwise.validation.studies")
 
 @dataclass(frozen=True)
 class Study:
-    """A section of the report, whose method is the `method.md` in its folder.
+    """A section of the report, or a part of the validation.
 
     `experiments` maps a key of the config's `studies` to the module, perhaps relative, whose `run`
     writes the result table of that name. They run under the rule `stage`. `checks` names the tables
@@ -49,6 +49,7 @@ class Product:
 
     @property
     def study(self) -> str:
+        """The name of the study in whose package or module this is defined."""
         return self.module.split(".")[3]
 
     def inputs(self, present: Collection[str]) -> dict[str, list[str]] | None:
@@ -100,8 +101,7 @@ def study_findings(**tables: str | list[str]) -> Callable[[F], F]:
     """Declare the function that returns its study's `Findings`."""
 
     def declare(function: F) -> F:
-        product = Product(function.__module__, function, _lists(tables))
-        _add(FINDINGS, product.study, product)
+        FINDINGS[function.__module__] = Product(function.__module__, function, _lists(tables))
         return function
 
     return declare
@@ -113,10 +113,10 @@ def all_studies() -> dict[str, Study]:
     studies = {}
     for package in map(import_module, PACKAGES):
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if study := getattr(import_module(found.name), "STUDY", None):
-                home = found.name if found.ispkg else package.__name__
-                modules = {key: resolve_name(own, home) for key, own in study.experiments.items()}
-                studies[found.name.split(".")[3]] = replace(study, experiments=modules)
+            module = import_module(found.name)
+            if study := getattr(module, "STUDY", None):
+                own = {k: resolve_name(v, module.__package__) for k, v in study.experiments.items()}
+                studies[found.name.split(".")[3]] = replace(study, experiments=own)
     return studies
 
 

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from foldwise.cv import refit, splits
-from foldwise.cv.problem import Problem, check_inputs
+from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits, join, scored_on
 from foldwise.display.wording import describe
-from foldwise.engines.primitive import Outcome, evaluate
-from foldwise.inference.stability.halves import fold_means
+from foldwise.engines.dispatch import evaluate
+from foldwise.inference.deletions import fold_means
 from foldwise.metrics.losses import Loss
-from foldwise.metrics.means import MeanLoss
-from foldwise.metrics.score import Score
+from foldwise.metrics.score import MeanLoss, Score
 from foldwise.simulation.datasets import Distribution, Draw
 from foldwise.uncertainty import Estimate
 
@@ -53,9 +53,8 @@ class Trial:
     ) -> "Trial":
         """Draw n training rows, then test rows, then the learner's seed."""
         sample = distribution.draw(n, test_size, rng)
-        seed = int(rng.integers(2**31))
-        problem = check_inputs(estimator, sample.X, sample.y, loss=loss, random_state=seed)
-        return cls(distribution, problem, sample)
+        options = Options(loss=loss, random_state=int(rng.integers(2**31)), independent=True)
+        return cls(distribution, make_problem(estimator, sample.X, sample.y, options), sample)
 
     @property
     def n(self) -> int:
@@ -86,15 +85,15 @@ class Trial:
         unread = Loss(name, lambda y, _: np.zeros(len(y)), score.response)
         return replace(self, problem=replace(self.problem, loss=unread), pooled=score)
 
-    def error(self, outcome: Outcome, entries: np.ndarray | slice = slice(None)) -> float:
+    def error(self, outcome: Fits, entries: np.ndarray | slice = slice(None)) -> float:
         """The error on these entries of the outcome's scored rows."""
         if self.pooled is None:
             return float(outcome.losses[entries].mean())
-        y = self.problem.y[outcome.plan.scored.rows[entries]]
+        y = self.problem.y[outcome.splits.scored.rows[entries]]
         value = self.pooled.value(y, outcome.predictions[entries], np.ones(len(y)))
         return self.pooled.best - value
 
-    def fit(self, plans: Sequence[Splits]) -> tuple[Estimate, list[Outcome]]:
+    def fit(self, plans: Sequence[Splits]) -> tuple[Estimate, list[Fits]]:
         """The risk of the model trained on all n rows, and the outcome of each plan.
 
         The risk's standard error is that of the test rows, and 0 where the risk is exact. For a
@@ -109,13 +108,15 @@ class Trial:
             stderr = float(spread / np.sqrt(max(len(full.losses) - 1, 1)))
         return Estimate(self.error(full), stderr), rest
 
-    def outcomes(self, plans: Sequence[Splits]) -> list[Outcome]:
+    def outcomes(self, plans: Sequence[Splits]) -> list[Fits]:
         """Evaluate the plans in one call, so that an engine prepares once."""
         whole = evaluate(self.problem, join(*plans))
         ends = np.cumsum([len(plan.scored.rows) for plan in plans])[:-1]
-        predictions, losses = np.split(whole.predictions, ends), np.split(whole.losses, ends)
-        parts = zip(plans, predictions, losses, strict=True)
-        return [Outcome(*part, whole.method) for part in parts]
+        response = self.problem.loss.response
+        return [
+            Fits(self.problem, plan, {response: part}, method=whole.method)
+            for plan, part in zip(plans, np.split(whole.predictions, ends), strict=True)
+        ]
 
 
 @dataclass(frozen=True)

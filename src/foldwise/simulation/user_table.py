@@ -1,21 +1,19 @@
 """A user's table as a data set of the pipeline, read and prepared as the audit does."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
-from sklearn.pipeline import Pipeline
 
 from foldwise.auditing import models
-from foldwise.auditing.checks import doubts_about
-from foldwise.auditing.data import gather
-from foldwise.auditing.doubts import rows_left_out
-from foldwise.auditing.preparation import Encoding
+from foldwise.auditing.checks import doubts_about, rows_left_out
+from foldwise.auditing.data import Encoding, gather, load_examples
 from foldwise.auditing.scoring import with_positive_class
+from foldwise.cv.problem import Options
 from foldwise.cv.rows import Features
 from foldwise.diagnostics.diagnostic import sentences
 from foldwise.display.wording import listing
@@ -23,7 +21,6 @@ from foldwise.metrics.losses import Task
 from foldwise.seeds import stream
 from foldwise.simulation.config import checked
 from foldwise.tables.cells import Format
-from foldwise.tables.examples import load_examples
 from foldwise.tables.names import find, find_all
 from foldwise.tables.reading import read_table
 
@@ -40,10 +37,10 @@ def cautions(params: dict[str, Any]) -> list[str]:
     table, notes = read_table(given["path"], given["target"], given["form"], drop)
     y = table.pop(find(given["target"], table.columns))
     unwanted = find_all(drop, table.columns)
-    data, _, without_target = gather(table, y, given.get("task"), None, unwanted, ())
+    data = gather(table, y, Options(task=given.get("task")), unwanted)
     if data.useless:
         notes.append(f"These columns look useless, and are set aside: {listing(data.useless)}.")
-    return notes + sentences([*rows_left_out(data, data, without_target), *doubts_about(data, 0)])
+    return notes + sentences([*rows_left_out(data, data), *doubts_about(data, 0)])
 
 
 def _arguments(params: dict[str, Any]) -> dict[str, Any]:
@@ -61,25 +58,30 @@ def prepared(estimator: Any, X: pd.DataFrame, y: np.ndarray, kind: str) -> tuple
     is decided on the whole table: on a small sample it could come out otherwise.
     """
     task: Task = "classification" if is_classifier(estimator) else "regression"
-    data = gather(X, y, task, None, (), ())[0]
+    data = gather(X, y, Options(task=task, independent=True))
     inputs = "prepared"
     if ":" in kind:
         estimator = _on_one_core(estimator)
         rows = data.sample(models.budget_of(estimator).rows, stream(0, "audit", "rows"))
-        inputs = models.fit_to_all(kind, estimator, data.on_rows(rows), None, None, 0).inputs
+        inputs = models.fit_to_all(kind, estimator, data.on_rows(rows), None).inputs
     if inputs == "all":
         return estimator, X
     if inputs == "kept":
         return estimator, X.drop(columns=list(data.useless))
     encoding = Encoding.of(data.features)
-    steps = [*encoding.fitted_steps(estimator), ("model", estimator)]
-    return Pipeline(steps), encoding.encode(data.features)
+    return encoding.pipeline(estimator), encoding.encode(data.features)
 
 
 def scorer(X: pd.DataFrame, y: np.ndarray, task: Task) -> Callable[[str], Any]:
     """From a score's name to its scorer, with the positive class that the audit would take."""
-    data = gather(X, y, task, None, (), ())[0]
-    return cache(lambda name: with_positive_class(name, None, data).scoring)
+    data = gather(X, y, Options(task=task, independent=True))
+
+    @cache
+    def named(name: str) -> Any:
+        asked = replace(data, options=replace(data.options, scoring=name))
+        return with_positive_class(asked).options.scoring
+
+    return named
 
 
 def _on_one_core(estimator: Any) -> Any:

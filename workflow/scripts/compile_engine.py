@@ -2,7 +2,7 @@ from sklearn.datasets import make_classification
 
 from foldwise import cross_validate
 from foldwise.catalogue import make_learner
-from foldwise.simulation.pipeline import steps
+from foldwise.simulation import steps
 
 steps.log_to(snakemake.log[0])
 X, y = make_classification(40, 4, random_state=0)

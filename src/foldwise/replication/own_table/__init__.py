@@ -1,1 +1,0 @@
-"""The papers' experiments on a user's table, sized to it."""
