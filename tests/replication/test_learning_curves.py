@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.svm import SVC
 
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 from foldwise.display.theme import theme
 from foldwise.replication.studies.learning_curves import remarks, results
 from foldwise.replication.studies.learning_curves.small_samples import losses
@@ -23,7 +23,7 @@ def test_the_losses_are_those_of_refitting_where_a_class_may_be_missing(labels):
         model = SVC() if len(set(y[rows])) > 1 else DummyClassifier()
         return model.fit(X[rows], y[rows]).predict(X) != y
 
-    train, held_out, test = losses(check_inputs(SVC(), X, y), n)
+    train, held_out, test = losses(make_problem(SVC(), X, y, Options()), n)
     assert [*train, *test] == list(wrong(np.arange(n)))
     assert list(held_out) == [wrong(np.delete(np.arange(n), i))[i] for i in range(n)]
 

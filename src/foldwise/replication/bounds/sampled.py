@@ -15,7 +15,7 @@ import numpy as np
 from foldwise.cv.problem import Problem
 from foldwise.cv.seeding import pinned
 from foldwise.cv.splits import RowSets, Splits
-from foldwise.engines.primitive import evaluate
+from foldwise.engines.dispatch import evaluate
 from foldwise.metrics.losses import Loss, squared
 from foldwise.replication.bounds.laws import Coefficients, Errors, FoldEffects, Law, rounded_up
 from foldwise.seeds import stream
@@ -50,8 +50,8 @@ class FoldedSample:
         """The losses of every fit, from one plan."""
         dropped, scored = zip(*chain(*groups.values()), strict=True)
         sets = RowSets.of(np.sort(np.concatenate(blocks)) for blocks in dropped)
-        outcome = evaluate(self.problem, Splits(self.draw.n, sets, RowSets.of(scored)))
-        losses = map(outcome.of_fit, range(len(scored)))
+        fitted = evaluate(self.problem, Splits(self.draw.n, sets, RowSets.of(scored)))
+        losses = map(fitted.of_fit, range(len(scored)))
         return {name: list(islice(losses, len(fits))) for name, fits in groups.items()}
 
     def swapped(self, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -155,7 +155,7 @@ class Sampler:
         drops = {
             "full": [[spare], [spare, sample.rng.choice(first, 1)]],
             "without": [[spare, fold] for fold in chosen],
-            "without_two": [[spare, first, second]] * (k > 2),
+            "without_two": [[spare, first, second]] if k > 2 else [],
             "replaced": [[first, second]],
             "second_swapped": [[first, new_spare] for _, new_spare in swaps],
             "spare_swapped": [[first, new_second] for new_second, _ in swaps],

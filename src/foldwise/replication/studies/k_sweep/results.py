@@ -26,7 +26,7 @@ from foldwise.display.theme import (
     panels,
 )
 from foldwise.display.wording import count
-from foldwise.inference.choice.choose import MORE_FOLDS, MORE_REPEATS, USUAL
+from foldwise.inference.choose_k import MORE_FOLDS, MORE_REPEATS, USUAL
 from foldwise.replication.studies.k_sweep.run import DELTA
 from foldwise.replication.studies.k_sweep.summary import (
     CHOSEN,

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv.folds import partition
+from foldwise.cv.refit import Fits
 from foldwise.cv.splits import RowSets, Splits, scored_on
-from foldwise.engines.primitive import Outcome
-from foldwise.inference.choice.choose import MAX_FITS, MORE_FOLDS, MORE_REPEATS, USUAL, choose
+from foldwise.inference.choose_k import MAX_FITS, MORE_FOLDS, MORE_REPEATS, USUAL, choose
 from foldwise.seeds import stream
 from foldwise.simulation.config import Count, Size, Sizes
 from foldwise.simulation.setting import Setting, trials
@@ -66,19 +66,15 @@ def run(
     drawn = trials(
         setting, n, test_size, seed, "k_sweep", repetitions, spare_rows=FRESH_ROWS, scoring=scoring
     )
+    about = {"dataset": setting.dataset, "learner": setting.learner, "n": n}
     rows = []
     for repetition, trial in zip(repetitions, drawn, strict=True):
         plans = [("fixed", k, 1, k) for k in up_to(n, ks)]
         if compare_plans:
             plans += _repeated_and_chosen(trial, stream(seed, "k_sweep", "choice", repetition))
         rng = partial(stream, seed, "k_sweep", setting.dataset, n, repetition)
-        about = {
-            "dataset": setting.dataset,
-            "learner": setting.learner,
-            "n": n,
-            "repetition": repetition,
-        }
-        rows += [about | row for row in _estimates(trial, plans, corrected_up_to, rng)]
+        for row in _estimates(trial, plans, corrected_up_to, rng):
+            rows.append(about | {"repetition": repetition} | row)
     return pd.DataFrame(rows)
 
 
@@ -89,9 +85,8 @@ def up_to(n: int, ks: Sequence[int]) -> list[int]:
 
 def _repeated_and_chosen(trial: Trial, rng: np.random.Generator) -> list[SweptPlan]:
     """The advised plan is judged on other folds than those that chose it, as a user's would be."""
-    choice = choose(
-        trial.problem.on_rows(np.arange(trial.n)), None, MAX_FITS, int(rng.integers(2**32))
-    )
+    sample = trial.problem.on_rows(np.arange(trial.n))
+    choice = choose(sample, MAX_FITS, int(rng.integers(2**32)))
     repeated = [("repeated", k, repeats, k * repeats) for k, repeats in REPEATED if k < trial.n]
     return [*repeated, ("chosen", choice.k, choice.repeats, choice.n_fits)]
 
@@ -117,9 +112,9 @@ def _estimates(
         scored_on(n, [[]], np.arange(n)),
         *(_plan(n, own, k if k in to_correct else 0) for k, own in folds.items()),
     ]
-    risk, (dropped, trained, *outcomes) = trial.fit(splits)
-    of_k = dict(zip(folds, outcomes, strict=True))
-    held_out = {k: _held_out(outcome) for k, outcome in of_k.items()}
+    risk, (dropped, trained, *fitted) = trial.fit(splits)
+    of_k = dict(zip(folds, fitted, strict=True))
+    held_out = {k: _held_out(fits) for k, fits in of_k.items()}
 
     def error(k: int, rows: int) -> float:
         return trial.error(of_k[k], held_out[k][:rows])
@@ -140,7 +135,7 @@ def _estimates(
             row["squared_change"] = np.mean((without - full) ** 2)
             row["loss_variance"] = full.var()
         if rule == "fixed" and k in to_correct:
-            on_all_rows = np.average(of_k[k].means[:k], weights=of_k[k].plan.dropped.sizes[:k])
+            on_all_rows = np.average(of_k[k].means[:k], weights=of_k[k].splits.dropped.sizes[:k])
             row["corrected"] = error(k, n) + trained.losses.mean() - on_all_rows
         rows.append(row | shared)
     return rows
@@ -158,8 +153,8 @@ def _plan(n: int, folds: list[np.ndarray], on_all_rows: int) -> Splits:
     return Splits(n, RowSets.of(folds), RowSets.of([*whole, *folds[on_all_rows:]]))
 
 
-def _held_out(outcome: Outcome) -> np.ndarray:
+def _held_out(fits: Fits) -> np.ndarray:
     """The entries at which each fit of a `_plan` is scored on its own fold."""
-    scored, owners = outcome.plan.scored, outcome.plan.scored.owners
+    scored, owners = fits.splits.scored, fits.splits.scored.owners
     places = np.arange(len(owners)) - scored.starts[owners]
-    return np.flatnonzero(places < outcome.plan.dropped.sizes[owners])
+    return np.flatnonzero(places < fits.splits.dropped.sizes[owners])

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.inference.choice.choose import USUAL
+from foldwise.inference.choose_k import USUAL
 from foldwise.replication.statement import ABOU_MOUSTAFA, Row, Statement, unchecked
 from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
-from foldwise.simulation.findings import setting_name
 from foldwise.simulation.study import derived_table
 from foldwise.simulation.tables import columns, estimate_in
 from foldwise.uncertainty import Estimate, t_95
@@ -116,11 +115,6 @@ def by_plan(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def worst(rows: pd.DataFrame, column: str) -> Estimate:
     return estimate_in(rows.iloc[rows[column].argmax()], column)
-
-
-def worst_case(rows: pd.DataFrame, column: str) -> str:
-    """The largest ratio in a column, and its setting."""
-    return f"{worst(rows, column)} times ({setting_name(rows.iloc[rows[column].argmax()])})"
 
 
 def median(rows: pd.DataFrame, column: str) -> Estimate:

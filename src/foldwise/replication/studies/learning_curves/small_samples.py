@@ -7,7 +7,7 @@ import pandas as pd
 
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import hold_out, join, scored_on
-from foldwise.engines.primitive import evaluate
+from foldwise.engines.dispatch import evaluate
 from foldwise.replication.studies.learning_curves.run import curve_point
 from foldwise.simulation.config import Size, Sizes
 from foldwise.simulation.setting import Setting

@@ -67,7 +67,7 @@ def run(
     `effective_draws` counts those that carry the q-th moment, and `loss_range` is the width of the
     loss's range. The `loss` is that behind `scoring` if it has one, as F1 and AUC do not.
     """
-    problem = setting.draw(n, test_size, seed)[0]
+    problem = setting.draw(n, test_size, seed).problem
     loss = (row_loss(setting.score(problem, scoring)) if scoring else None) or problem.loss
     effort: dict[str, Any] = {"draws": draws, "drops": drops, "test_size": test_size, "loss": loss}
     drawn: dict[tuple[str, int, int], np.ndarray] = {}

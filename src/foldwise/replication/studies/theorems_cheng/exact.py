@@ -11,9 +11,9 @@ from scipy.stats import binom
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.neighbors import KNeighborsClassifier
 
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 from foldwise.cv.splits import scored_on
-from foldwise.engines.primitive import evaluate
+from foldwise.engines.dispatch import evaluate
 from foldwise.metrics import losses
 from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_cheng import statements
@@ -125,9 +125,8 @@ def neighbours(k: int, m: int) -> TwoRows:
         # Of `size` rows of each kind, drop c of the first and all but c of the second.
         dropped = [np.r_[:count, size + count : 2 * size] for count in range(size + 1)]
         plan = scored_on(2 * size, dropped, 2 * size + np.arange(2))
-        return evaluate(check_inputs(KNeighborsClassifier(k), x[:, None], x), plan).losses.reshape(
-            -1, 2
-        )
+        problem = make_problem(KNeighborsClassifier(k), x[:, None], x, Options(independent=True))
+        return evaluate(problem, plan).losses.reshape(-1, 2)
 
     return TwoRows(0.5, table(m), table(m - 1))
 
@@ -252,7 +251,8 @@ def memorisers(m: int, deltas: list[float]) -> list[Row]:
     rows = []
     for name, alternating in (("alternating memoriser", True), ("memoriser", False)):
         x = np.linspace(0, 1, m + 1)[:, None]
-        problem = check_inputs(Memoriser(alternating), x, np.ones(m + 1), loss="absolute")
+        options = Options(loss="absolute", independent=True)
+        problem = make_problem(Memoriser(alternating), x, np.ones(m + 1), options)
         # Scored on the deleted row, on a row that stays, and on a fresh row.
         plan = scored_on(m, [[], [0]], np.array([0, 1, m]))
         full, fewer = evaluate(problem, plan).losses.reshape(2, 3)

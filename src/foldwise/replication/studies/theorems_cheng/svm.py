@@ -14,9 +14,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
-from foldwise.cv.problem import check_inputs
+from foldwise.cv.problem import Options, make_problem
 from foldwise.cv.splits import scored_on
-from foldwise.engines.primitive import evaluate
+from foldwise.engines.dispatch import evaluate
 from foldwise.metrics import losses
 from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_cheng import statements
@@ -94,12 +94,9 @@ def largest_change(full: Any, fewer: Any, task: str, X: np.ndarray, y: np.ndarra
     """Over the deletion of one of the first four rows, and over every x with either label."""
     m = len(y)
     X, y = np.concatenate([X, X]), np.concatenate([y, -y])
-    before, after = (
-        evaluate(
-            check_inputs(learner, X, y, loss=LOSSES[task]), scored_on(m, dropped, np.arange(2 * m))
-        )
-        for learner, dropped in ((full, [[]]), (fewer, [[0], [1], [2], [3]]))
-    )
+    options, rows = Options(loss=LOSSES[task], independent=True), np.arange(2 * m)
+    before = evaluate(make_problem(full, X, y, options), scored_on(m, [[]], rows))
+    after = evaluate(make_problem(fewer, X, y, options), scored_on(m, [[0], [1], [2], [3]], rows))
     return float(np.abs(after.losses.reshape(4, -1) - before.losses).max())
 
 

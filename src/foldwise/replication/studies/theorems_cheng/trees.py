@@ -10,7 +10,7 @@ import pandas as pd
 from annotated_types import Ge
 
 from foldwise.cv.splits import scored_on
-from foldwise.engines.primitive import evaluate
+from foldwise.engines.dispatch import evaluate
 from foldwise.replication.statement import RATE_TOLERANCE
 from foldwise.replication.studies.theorems_cheng import statements
 from foldwise.seeds import stream
@@ -95,11 +95,11 @@ def bagged_square(
     Two independent sets of bags each estimate the change without bias. So their product estimates
     its square without the noise that a finite number of bags would add.
     """
-    problem, draw = setting.draw(m, test_size, seed, "bagging", repetition)
+    trial = setting.draw(m, test_size, seed, "bagging", repetition)
     rng = stream(seed, "bagging", m, repetition)
     left_out = rng.permuted(np.tile(np.arange(m) >= m // 2, (2 * bags, 1)), axis=1)
-    plan = scored_on(m, map(np.flatnonzero, left_out), draw.test_rows)
-    losses = evaluate(problem, plan).losses.reshape(2 * bags, -1)
+    plan = scored_on(m, map(np.flatnonzero, left_out), trial.test_rows)
+    losses = evaluate(trial.problem, plan).losses.reshape(2 * bags, -1)
     first, second = map(bagged_changes, np.split(left_out, 2), np.split(losses, 2))
     return float(np.mean(first * second))
 
