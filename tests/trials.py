@@ -5,9 +5,8 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from foldwise.simulation.datasets.synthetic import Linear, TwoGaussians
 from foldwise.simulation.setting import Setting
 from foldwise.validation import harness
-from foldwise.validation.options import Options
-from foldwise.validation.samples import draw_sample
-from foldwise.validation.trial import Trial
+from foldwise.validation.samples import HarnessOptions, draw_sample
+from foldwise.validation.trial import SharedTrial
 
 LINEAR = Setting("linear", "ridge", Linear(), Ridge())
 GAUSSIANS = Setting("gaussians", "ridge", TwoGaussians(), RidgeClassifier())
@@ -15,12 +14,11 @@ SMALL = {"methods": ["ours.foldwise"], "n": 60, "test_size": 500}
 
 
 def trial(setting=LINEAR, seed=0, **options):
-    options = Options(**SMALL | options)
-    return Trial(
-        setting, draw_sample(setting.distribution, options.n, options, seed), options, seed
-    )
+    options = HarnessOptions(**SMALL | options)
+    sample = draw_sample(setting.distribution, options.n, options, seed)
+    return SharedTrial(setting, sample, options, seed)
 
 
 def rows(setting=LINEAR, repetitions=range(3), **options):
-    options = Options(**SMALL | options)
+    options = HarnessOptions(**SMALL | options)
     return harness.run(setting, case="a", options=options, repetitions=repetitions, seed=1)

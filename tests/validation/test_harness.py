@@ -9,15 +9,13 @@ from sklearn.metrics import roc_auc_score
 from trials import GAUSSIANS, LINEAR, SMALL, rows, trial
 
 import foldwise as fw
-from foldwise.simulation.datasets.finite import Table
+from foldwise.simulation.datasets import Table
 from foldwise.simulation.datasets.synthetic import Linear, TwoGaussians
-from foldwise.validation import harness, methods
-from foldwise.validation.methods import ours
-from foldwise.validation.options import Options
-from foldwise.validation.studies.benchmark import findings as benchmark
-from foldwise.validation.studies.coverage import findings as coverage
+from foldwise.validation import harness, intervals
+from foldwise.validation.samples import HarnessOptions
+from foldwise.validation.studies import intervals as study
 from foldwise.validation.summary import covers_as_well, summarise
-from foldwise.validation.trial import Answer
+from foldwise.validation.trial import METHODS, MethodResult
 
 LINE = replace(LINEAR, distribution=Linear(1, 0))
 
@@ -34,7 +32,9 @@ def test_each_method_reports_its_fits_and_the_expensive_ones_stop_early():
     cheap = ["ours.foldwise", "ours.foldwise_15", "ours.from_folds", "folds.usual"]
     cheap += ["splits.corrected_t", "splits.five_by_two", "splits.nested_cv_once"]
     expensive = ["splits.conservative_z", "splits.nested_cv", "splits.package"]
-    table = rows(methods=cheap, expensive_methods=expensive, dear_repetitions=2, partitions=6)
+    table = rows(
+        methods=cheap, expensive_methods=expensive, expensive_repetitions=2, nested_partitions=6
+    )
     found = table.groupby("method", sort=False)["n_fits"].agg(["max", "size"])
     assert found["max"].tolist() == [55, 15, 10, 10, 15, 10, 55, 315, 330, 350]
     assert found["size"].tolist() == [3] * 7 + [2] * 3
@@ -48,7 +48,7 @@ def test_an_answer_is_the_users_interval_beside_the_score_of_a_plain_refit(desig
     users = fw.risk_interval(
         GAUSSIANS.estimator, X, y, scoring="roc_auc", random_state=7, **own.sample.arguments
     )
-    answer = ours.foldwise(own)
+    answer = intervals.foldwise(own)
     assert answer.truth == pytest.approx(
         roc_auc_score(fresh.y, outputs, sample_weight=fresh.weights)
     )
@@ -86,9 +86,9 @@ def test_a_sample_that_the_library_refuses_counts_as_a_miss():
 def test_a_new_method_may_give_limits_that_hold_at_once_and_measures_of_its_own(monkeypatch):
     def joint(trial):
         limits = [(np.zeros(2), np.array([1, level])) for level in trial.options.levels]
-        return Answer(np.array([0.5, 0.92]), np.zeros(2), limits, 1, measures={"found": 0.25})
+        return MethodResult(np.array([0.5, 0.92]), np.zeros(2), limits, 1, measures={"found": 0.25})
 
-    monkeypatch.setattr(methods.ours, "joint", joint, raising=False)
+    monkeypatch.setitem(METHODS, "ours.joint", joint)
     found = summarise(rows(methods=["ours.joint"]))[["coverage", "width", "found"]]
     np.testing.assert_allclose(found, [[0, 0.95, 0.25], [1, 0.975, 0.25]])
 
@@ -100,6 +100,7 @@ def test_a_new_method_may_give_limits_that_hold_at_once_and_measures_of_its_own(
         ({"methods": ["splits.corrected_t"], "scoring": "r2"}, "need a loss"),
         ({"methods": ["comparisons.foldwise"], "percents": [90]}, "exactly one of"),
         ({"methods": ["certificates.certify"]}, "one level"),
+        ({"methods": ["folds.corrected_t", "splits.corrected_t"]}, "same name"),
         ({"noise": "gaussian"}, "with noise"),
         ({"sizes": [100]}, "either n or sizes"),
         ({"scoring": "r3"}, "r3"),
@@ -107,14 +108,7 @@ def test_a_new_method_may_give_limits_that_hold_at_once_and_measures_of_its_own(
 )
 def test_a_setting_that_cannot_be_run_is_refused(options, named):
     with pytest.raises(ValueError, match=named):
-        harness.check(LINEAR, options=Options(**SMALL | options))
-
-
-def test_former_keys_win_over_todays():
-    former = {"population": 9, "sizes": "pareto", "dependence": "groups", "dear_repetitions": 3}
-    found = Options(**SMALL, **former, expensive_repetitions=1)
-    assert (found.test_size, found.group_sizes, found.design) == (9, "pareto", "groups")
-    assert (found.expensive_repetitions, found.sample_sizes) == (3, [60])
+        harness.check(LINEAR, options=HarnessOptions(**SMALL | options))
 
 
 def normal_intervals(**scales):
@@ -146,11 +140,21 @@ def test_a_rival_covers_as_well_if_it_reaches_the_level(scale, as_well):
     assert covers_as_well(summary[summary["method"] == "usual"]) == as_well
 
 
+def passages_from(**scales):
+    """The study's passages, had every experiment given these intervals."""
+    scales = dict.fromkeys(["from_folds", "foldwise", "foldwise_15", "experiments"], 1) | scales
+    first = "foldwise_15" if "corrected_t" in scales else "foldwise"
+    at_90 = summarise(normal_intervals(**{first: scales[first]} | scales))
+    summary = pd.concat([at_90, at_90.assign(level=0.95, coverage=at_90["coverage"] + 0.05)])
+    summary = summary[summary["method"] != "experiments"]
+    return study.findings(at_90, at_90, at_90, summary, summary, summary).passages
+
+
 @pytest.mark.parametrize(
     ("scale", "covered", "failures"), [(1.0, "90%", 0), (0.8, "81%", 1), (1.3, "97%", 1)]
 )
 def test_the_coverage_sentences_follow_from_the_results(scale, covered, failures):
-    passages = coverage.findings(summarise(normal_intervals(foldwise=scale, usual=1))).passages
+    passages = passages_from(foldwise=scale, usual=1)
     assert f"contained the risk in {covered} of samples" in passages["coverage_summary"]
     assert ("at 1 of 1 pairs" if failures else "In none of the 1 ") in passages["coverage_failures"]
 
@@ -158,21 +162,13 @@ def test_the_coverage_sentences_follow_from_the_results(scale, covered, failures
 @pytest.mark.parametrize(
     ("ours", "rival", "near", "failed", "ahead"),
     [
-        (1.2, 1.0, 1, "none", "corrected t"),
-        (1.0, 0.8, 1, "none", "no rival"),
-        (0.7, 1, 0, 1, "no rival"),
+        (1.2, 1.0, 3, "none", "corrected t"),
+        (1.0, 0.8, 3, "none", "no rival"),
+        (0.7, 1, 0, 3, "no rival"),
     ],
 )
 def test_the_benchmarks_sentences_follow_from_the_results(ours, rival, near, failed, ahead):
-    scales = {"foldwise_15": ours, "corrected_t": rival, "usual": 0.5, "from_folds": 1}
-    at_90 = summarise(normal_intervals(**scales))
-    summary = pd.concat([at_90, at_90.assign(level=0.95, coverage=at_90["coverage"] + 0.05)])
-    variances = {"estimate_variance": [4, 1] * 2, "width_variance": [1, 1] * 2}
-    repeats = pd.DataFrame({"setting": "a", "n": 9, "method": ["one_run", "three_repeats"] * 2})
-    passages = benchmark.findings(summary, summary[:0], repeats.assign(**variances)).passages
-    assert f"in {near} of 1 settings" in passages["few_fits_summary"]
+    passages = passages_from(foldwise_15=ours, corrected_t=rival, usual=0.5)
+    assert f"in {near} of 3 settings" in passages["few_fits_summary"]
     assert f"under 84% in {failed}." in passages["few_fits_summary"]
     assert f"{ahead} was narrower than" in passages["benchmark_rivals"]
-    assert (
-        "was 0.5 times that of one run, and that of a gap's width 1 " in passages["repeats_summary"]
-    )

@@ -3,25 +3,24 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import brier_score_loss
 from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from trials import GAUSSIANS, LINEAR, rows, trial
 
 from foldwise.replication.learners.coin import CoinLearner
 from foldwise.seeds import stream
 from foldwise.simulation.datasets.processes import BatesRegression, GaussianClasses
 from foldwise.simulation.datasets.synthetic import BernoulliMean, Linear, RandomLabels
-from foldwise.simulation.holdout import binomial_limits
-from foldwise.validation.candidates import true_scores
-from foldwise.validation.methods import comparisons, folds, splits
-from foldwise.validation.methods.certificates import certify
-from foldwise.validation.studies.certificate_coverage import summary as certificates
-from foldwise.validation.studies.comparison import tables
+from foldwise.validation import calibration, intervals, questions
+from foldwise.validation.certificates import binomial_limits, certify
+from foldwise.validation.studies import certificates
+from foldwise.validation.studies.questions import gaps
 from foldwise.validation.summary import summarise
+from foldwise.validation.trial import true_scores
 
-FIXED = replace(LINEAR, estimator=DummyRegressor(strategy="constant", constant=0))
 NOISE = replace(GAUSSIANS, distribution=RandomLabels())
 
 
@@ -31,28 +30,34 @@ def variance_of(answer, degrees_of_freedom=np.inf):
 
 def test_the_intervals_from_one_run_are_those_of_scikit_learns_folds():
     own = trial()
-    X, y, cv = own.sample.X, own.sample.y, PredefinedSplit(folds.k_fold(own).fold)
+    X, y, cv = own.sample.X, own.sample.y, PredefinedSplit(intervals.k_fold(own).fold)
     losses = (cross_val_predict(Ridge(), X, y, cv=cv) - y) ** 2
     means = -cross_val_score(Ridge(), X, y, cv=cv, scoring="neg_mean_squared_error")
     usual = stats.norm.interval(0.9, losses.mean(), stats.sem(losses))
     students = stats.ttest_1samp(means, 0).confidence_interval(0.9)
-    assert folds.usual(own).limits[0] == pytest.approx(usual)
-    assert folds.folds_t(own).limits[0] == pytest.approx(tuple(students))
-    assert variance_of(folds.corrected_t(own), 9) == pytest.approx(means.var(ddof=1) * 19 / 90)
+    assert intervals.usual(own).limits[0] == pytest.approx(usual)
+    assert intervals.folds_t(own).limits[0] == pytest.approx(tuple(students))
+    assert variance_of(intervals.corrected_t_on_folds(own), 9) == pytest.approx(
+        means.var(ddof=1) * 19 / 90
+    )
 
 
 def test_for_an_auc_the_delta_method_is_delongs_and_the_others_are_near():
     own = trial(GAUSSIANS, n=1000, scoring="roc_auc")
-    run = folds.k_fold(own)
+    run = intervals.k_fold(own)
     wins = run.own[run.y == 1, None] > run.own[run.y == 0]
     variance = stats.sem(wins.mean(axis=1)) ** 2 + stats.sem(wins.mean(axis=0)) ** 2
-    for method, tolerance in ((folds.delta, 0.01), (folds.ledell, 0.1), (folds.bootstrap, 0.4)):
+    for method, tolerance in (
+        (intervals.usual, 0.01),
+        (intervals.ledell, 0.1),
+        (intervals.bootstrap, 0.4),
+    ):
         assert method(own).estimate == pytest.approx(wins.mean(), rel=tolerance / 10)
         assert variance_of(method(own)) == pytest.approx(variance, rel=tolerance)
 
 
 def test_halves_are_disjoint_and_keep_the_test_size():
-    plan = splits.splits_in_halves(51, 15, stream(0))
+    plan = intervals.splits_in_halves(51, 15, stream(0))
     used = [{*plan.training_rows(i), *plan.scored[i]} for i in range(len(plan))]
     assert len(plan) == 300 and set(plan.scored.sizes) == {5}
     assert {len(plan.training_rows(i)) for i in range(300)} == {20}
@@ -65,20 +70,20 @@ def test_variances_have_their_closed_forms_for_a_model_that_learns_nothing():
     for seed in range(200):
         own = trial(setting, seed, n=200, percents=[90])
         variances = [
-            variance_of(splits.corrected_t(own), 14),
-            variance_of(splits.conservative_z(own)),
+            variance_of(intervals.corrected_t(own), 14),
+            variance_of(intervals.conservative_z(own)),
         ]
         found.append(
-            [*variances, variance_of(splits.five_by_two(own), 5)] / (own.sample.y**2).var()
+            [*variances, variance_of(intervals.five_by_two(own), 5)] / (own.sample.y**2).var()
         )
     expected = (1 / 15 + 1 / 9) * (1 / 20 - 1 / 200), 1 / 100 + (1 / 20 - 1 / 100) / 15, 1 / 100
     assert np.mean(found, axis=0) == pytest.approx(expected, rel=0.1)
 
 
 def test_nested_cv_equals_nested_loops_of_scikit_learn():
-    own = trial(replace(LINEAR, distribution=Linear(15)), n=42, nested_folds=5, partitions=4)
+    own = trial(replace(LINEAR, distribution=Linear(15)), n=42, nested_folds=5, nested_partitions=4)
     X, y, excess, inner, outer = own.sample.X, own.sample.y, [], [], []
-    for fold in own.predictions(k=5, repeats=4).design.fold:
+    for fold in own.predictions(k=5, repeats=4).plan.fold:
         for held in (fold == i for i in range(5)):
             cv = PredefinedSplit(fold[~held])
             inside = (cross_val_predict(Ridge(), X[~held], y[~held], cv=cv) - y[~held]) ** 2
@@ -88,7 +93,10 @@ def test_nested_cv_equals_nested_loops_of_scikit_learn():
             outer += [*outside]
     independent, error = np.var(inner, ddof=1) / 42, np.mean(excess) * 4 / 5
     assert independent < error < 5 * independent
-    for method, power, n_fits in ((splits.nested_cv, 1.5, 60), (splits.nested_cv_mlr3, 1, 100)):
+    for method, power, n_fits in (
+        (intervals.nested_cv, 1.5, 60),
+        (intervals.nested_cv_mlr3, 1, 100),
+    ):
         centre = np.mean(inner) - (1 + 0.6**power) * (np.mean(inner) - np.mean(outer))
         found = method(own)
         assert (found.estimate, found.n_fits) == pytest.approx((centre, n_fits))
@@ -97,9 +105,9 @@ def test_nested_cv_equals_nested_loops_of_scikit_learn():
 
 def test_without_inflation_the_arcsine_interval_is_the_binomial_one():
     fixed = replace(GAUSSIANS, estimator=DummyClassifier(strategy="constant", constant=0))
-    own = trial(fixed, n=400, nested_folds=5, partitions=10)
+    own = trial(fixed, n=400, nested_folds=5, nested_partitions=10)
     angles = np.arcsin(np.sqrt(own.sample.y.mean())) + np.array([-1, 1]) * 1.959964 / 40
-    assert splits.nested_cv(own).limits[1] == pytest.approx(np.sin(angles) ** 2)
+    assert intervals.nested_cv(own).limits[1] == pytest.approx(np.sin(angles) ** 2)
 
 
 def test_the_rivals_reproduce_the_benchmarks_published_figures():
@@ -119,7 +127,7 @@ def test_holms_method_stops_at_the_first_gap_that_fails():
     # Holm's limits at 10% are 0.033, 0.05 and 0.1 in turn.
     gaps = stats.t.isf(np.array([0.07, 0.03, 0.06]) / 2, 9) * stderr
     means = np.array([np.zeros(10), *(gap + noise for gap in gaps)])
-    assert comparisons.holm_exclusions(means, 0, 0.9).tolist() == [False, False, True, False]
+    assert questions.holm_exclusions(means, 0, 0.9).tolist() == [False, False, True, False]
 
 
 @pytest.mark.parametrize("scoring", [None, "accuracy"])
@@ -127,10 +135,11 @@ def test_the_winner_among_equals_is_flattered_by_its_own_estimate_alone(scoring)
     methods = [f"comparisons.{name}" for name in ("foldwise", "holm", "own", "bootstrap")]
     options = {"candidates": 10, "separations": (0, 0), "percents": [90], "test_size": 5000}
     table = rows(NOISE, range(10), methods=methods, scoring=scoring, **options)
-    means = tables.by_sample(table).mean(numeric_only=True)
-    assert means["risk"] == pytest.approx(0.5, abs=0.01) and means["own_estimate"] < 0.42
-    assert means["bootstrap_estimate"] > means["own_estimate"] + 0.04
-    assert tables.gaps(table)["gaps_covered"].isna().tolist() == [False, True]
+    winners = table[table["target"] == "winner"]
+    means = winners.groupby("method")["estimate"].mean()
+    assert winners["truth"].mean() == pytest.approx(0.5, abs=0.01) and means["own"] < 0.42
+    assert means["bootstrap"] > means["own"] + 0.04
+    assert gaps(table)["coverage"].isna().tolist() == [False, True]
 
 
 def test_the_true_risks_of_candidates_have_their_closed_forms():
@@ -139,14 +148,6 @@ def test_the_true_risks_of_candidates_have_their_closed_forms():
     assert found == pytest.approx([1, 2], rel=0.01)
     found = true_scores(trial(NOISE, n=2000, separations=(1, 3)))
     assert found == pytest.approx(stats.norm.cdf([-0.5, -1.5]), abs=0.003)
-
-
-def test_the_seed_moves_nothing_of_a_model_that_learns_nothing():
-    options = {"percents": [95], "seeds": 2, "against": "ridge"}
-    fixed = comparisons.one_run(trial(FIXED, **options)).measures
-    learning = comparisons.three_repeats(trial(**options | {"against": "tree"}))
-    assert fixed["estimate_variance"] == pytest.approx(0) and fixed["width_variance"] > 0
-    assert learning.measures["estimate_variance"] > 0 and learning.n_fits == 90
 
 
 def test_the_brier_risk_counts_a_class_that_the_model_never_saw():
@@ -162,12 +163,22 @@ def test_the_brier_risk_counts_a_class_that_the_model_never_saw():
 def test_a_certificate_is_set_beside_the_known_risk_of_a_constant():
     setting = replace(LINEAR, distribution=BernoulliMean(0.3), estimator=CoinLearner())
     options = {"methods": ["certificates.certify", "certificates.holdout"], "percents": [95]}
-    samples = certificates.by_sample(rows(setting, range(4), test_size=5700, **options))
-    np.testing.assert_allclose(samples[["risk", "full_risk"]], 0.3, atol=0.03)
+    samples = rows(setting, range(4), test_size=5700, **options)
+    ours, holdout = samples.iloc[::2], samples.iloc[1::2]
+    np.testing.assert_allclose(ours[["truth", "full_risk"]], 0.3, atol=0.03)
     (row,) = certificates.summarise(samples).itertuples()
     assert row.covered == 4
-    assert row.high_difference == pytest.approx(samples["high"].mean() - row.holdout_high)
+    assert row.high_difference == pytest.approx(ours["high_95"].mean() - row.holdout_high)
     of_twelve = [binomial_limits(errors, 12, 0.95)[1] for errors in range(13)]
-    assert samples["holdout_high"].isin(of_twelve).all()
-    missed = certificates.summarise(samples.assign(high=0.2))
+    assert holdout["high_95"].isin(of_twelve).all()
+    missed = certificates.summarise(samples.assign(covered_95=False))
     assert missed["p_value"].item() == pytest.approx(0.05**4)
+
+
+def test_the_true_stability_of_a_nearest_neighbour_on_random_labels_has_its_closed_form():
+    """One row in n loses its neighbour, and its loss then changes half of the time."""
+    setting = replace(NOISE, estimator=KNeighborsClassifier(1))
+    effort = {"samples": 4, "draws_per_sample": 25, "drops": 10, "test_size": 200}
+    row = calibration.run(setting, rows=40, m=1, q=1, seed=1, **effort).iloc[0]
+    assert row["beta"] == pytest.approx(1 / (2 * row["n"]), abs=4 * row["beta_stderr"])
+    assert row["median_low"] < row["beta"] < row["median_high"]

@@ -1,1 +1,1 @@
-"""Studies of the library's own methods."""
+"""The validation of the library: its methods and their rivals, set against a known truth."""

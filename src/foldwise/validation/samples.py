@@ -1,23 +1,91 @@
-"""A sample with weights, groups, time or noise laid over it, and the rows that give the truth."""
+"""A setting's options, and its samples: rows with weights, groups, time or noise laid over them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
+from annotated_types import Ge, Le, Lt, MinLen
+from pydantic import Field, model_validator
 from scipy.signal import lfilter
 
 from foldwise.cv.rows import Features, take
 from foldwise.seeds import stream
-from foldwise.simulation.datasets.base import Distribution
-from foldwise.validation.options import Options
+from foldwise.simulation.config import Count, Distinct, Positive, Section, Size
+from foldwise.simulation.datasets import Distribution
+
+Rows = Annotated[int, Ge(20)]
+Percents = Annotated[Distinct[Annotated[int, Ge(1), Le(99)]], MinLen(1)]
+Noise = Literal["none", "gaussian", "student_3", "lognormal", "wild_rows", "serial", "growing"]
 
 FEATURE_EFFECT = 0.7
 """The deviation of what a group, or a stretch of time, adds to each feature."""
 WILD_VALUE = -999
 GROWTH = 2
 """Growing noise ends at this multiple of its first deviation, and stays there."""
+
+
+class HarnessOptions(Section):
+    """The options of a setting. docs/configuration.md says what each means."""
+
+    methods: Annotated[Distinct[str], MinLen(1)]
+    expensive_methods: Distinct[str] = Field(default=[])
+    expensive_repetitions: Annotated[int, Ge(0)] = 0
+    percents: Percents = Field(default=[90, 95])
+    reserved: bool = False
+    title: str | None = None
+
+    # The sample, and what is asked of it.
+    n: Rows | None = None
+    sizes: Distinct[Rows] = Field(default=[])
+    test_size: Size
+    loss: str | None = None
+    scoring: str | None = None
+    threshold: float | None = None
+    stratify: bool = False
+    design: Literal["rows", "weights", "groups", "time", "twice"] = "rows"
+    groups: Annotated[int, Ge(5)] = 40
+    group_sizes: Literal["equal", "lognormal", "pareto", "one_large"] = "equal"
+    noise: Noise = "none"
+    autocorrelation: Annotated[float, Ge(0), Lt(1)] = 0.8
+
+    # The rivals that split the rows afresh.
+    splits: Size = 15
+    splits_per_half: Size = 15
+    nested_folds: Annotated[int, Ge(3)] = 10
+    nested_partitions: Count = 5
+
+    # Comparisons.
+    candidates: Size = 2
+    vary: tuple[str, float, float] | None = None
+    separations: tuple[float, float] | None = None
+    against: str | None = None
+
+    # An added column: what a useful one holds of the target, and its tie to the first feature.
+    column_effect: Positive = 0.25
+    column_correlation: Annotated[float, Ge(0), Lt(1)] = 0.0
+
+    # Certificates.
+    unlabeled: Annotated[int, Ge(0)] = 0
+    loss_cap: Positive = 1.0
+    one_row_a_call: bool = False
+
+    @property
+    def levels(self) -> list[float]:
+        return [percent / 100 for percent in self.percents]
+
+    @property
+    def sample_sizes(self) -> list[int]:
+        return self.sizes if self.n is None else [self.n]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.n is None) == (not self.sizes):
+            raise ValueError("give either n or sizes")
+        if self.noise != "none" and self.scoring != "neg_mean_squared_error":
+            raise ValueError("with noise, the truth is known only for neg_mean_squared_error")
+        return self
 
 
 class Fresh(NamedTuple):
@@ -39,7 +107,7 @@ class Sample:
     fresh: Callable[[], Fresh]
 
 
-def draw_sample(source: Distribution, n: int, options: Options, seed: int) -> Sample:
+def draw_sample(source: Distribution, n: int, options: HarnessOptions, seed: int) -> Sample:
     """About n rows. With the design `twice`, each of n/2 rows is there twice."""
     rng, arguments = stream(seed, "design"), dict[str, Any]()
     if options.design == "groups":
@@ -63,7 +131,7 @@ def draw_sample(source: Distribution, n: int, options: Options, seed: int) -> Sa
     return Sample(X, y, arguments, cache(partial(_fresh, source, n, options, seed)))
 
 
-def _fresh(source: Distribution, n: int, options: Options, seed: int) -> Fresh:
+def _fresh(source: Distribution, n: int, options: HarnessOptions, seed: int) -> Fresh:
     """Draw the sample again, now with its test rows: a table must not give a row to both."""
     draw, rng = source.draw(n, options.test_size, stream(seed, "rows")), stream(seed, "fresh")
     rows = draw.test_rows
@@ -77,15 +145,15 @@ def _fresh(source: Distribution, n: int, options: Options, seed: int) -> Fresh:
     return Fresh(X, y, weights, {"none": 0, "growing": GROWTH**2}.get(options.noise, 1))
 
 
-def _has_shifts(options: Options) -> bool:
+def _has_shifts(options: HarnessOptions) -> bool:
     return options.design in ("groups", "time") and options.noise == "none"
 
 
 def _shifted(source: Distribution, X: Any, y: np.ndarray, shifts: np.ndarray) -> tuple[Any, Any]:
     """Rows of one group, or near in time, share a shift of their features and numeric target."""
-    return X + FEATURE_EFFECT * shifts[:, 1:], y + shifts[
-        :, 0
-    ] if source.task == "regression" else y
+    if source.task == "regression":
+        y = y + shifts[:, 0]
+    return X + FEATURE_EFFECT * shifts[:, 1:], y
 
 
 def _weights(source: Distribution, X: Features, rng: np.random.Generator) -> np.ndarray:
@@ -95,7 +163,7 @@ def _weights(source: Distribution, X: Features, rng: np.random.Generator) -> np.
     return np.exp((leaning + rng.standard_normal(len(leaning))) / 2)
 
 
-def _group_sizes(n: int, options: Options, rng: np.random.Generator) -> np.ndarray:
+def _group_sizes(n: int, options: HarnessOptions, rng: np.random.Generator) -> np.ndarray:
     """About n rows in all. One large group holds 100 times the rows of each other."""
     shares = np.ones(options.groups)
     if options.group_sizes == "lognormal":
@@ -107,14 +175,14 @@ def _group_sizes(n: int, options: Options, rng: np.random.Generator) -> np.ndarr
     return np.maximum(np.round(n * shares / shares.sum()), 1).astype(int)
 
 
-def _serial(innovations: np.ndarray, options: Options) -> np.ndarray:
+def _serial(innovations: np.ndarray, options: HarnessOptions) -> np.ndarray:
     """A stationary first-order autoregression of variance 1 in each column."""
     scaled = innovations * np.sqrt(1 - options.autocorrelation**2)
     scaled[0] = innovations[0]
     return lfilter([1], [1, -options.autocorrelation], scaled, axis=0)
 
 
-def _noise(n: int, options: Options, rng: np.random.Generator) -> np.ndarray:
+def _noise(n: int, options: HarnessOptions, rng: np.random.Generator) -> np.ndarray:
     """Noise of mean 0, and of variance 1 unless it grows."""
     if options.noise == "student_3":
         return rng.standard_t(3, n) / np.sqrt(3)

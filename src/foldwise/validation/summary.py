@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.simulation import estimates
-from foldwise.simulation.accuracy import quantile, root_ratio
+from foldwise.simulation.study import derived_table
 from foldwise.simulation.tables import columns
 from foldwise.uncertainty import Z_95, Estimate
 
@@ -14,14 +14,16 @@ OURS, CHEAP = "foldwise", "foldwise_15"
 LEVEL = 0.9
 """The level at which most results are stated."""
 CELL = ["setting", "n", "target"]
-ABOUT_SAMPLE = ["dataset", "learner", "reserved", "title", "scoring", "design"]
-ABOUT_SAMPLE += ["candidates", "unlabeled"]
-ABOUT = [*CELL, *ABOUT_SAMPLE]
-_NOT_MEASURES = (
-    r"(low|high|width|covered)_\d+|truth|risk|estimate|refusal|n_fits|groups|sizes|noise"
-)
+ABOUT = [*CELL, "dataset", "learner", "reserved", "title", "scoring", "design"]
+ABOUT += ["candidates", "unlabeled"]
+_NOT_MEASURES = r"(low|high|width|covered)_\d+|truth|estimate|refusal|n_fits|groups|sizes|noise"
 
 
+@derived_table("coverage_summary", samples="coverage")
+@derived_table("benchmark_summary", samples="benchmark")
+@derived_table("published_summary", samples="published")
+@derived_table("nested_cv_summary", samples="nested_cv")
+@derived_table("questions_summary", samples="questions")
 def summarise(samples: pd.DataFrame) -> pd.DataFrame:
     """One row per setting, target, level and method.
 
@@ -41,7 +43,7 @@ def summarise(samples: pd.DataFrame) -> pd.DataFrame:
         methods = dict(list(cell.groupby("method", sort=False)))
         ours = next(iter(methods.values()))
         for percent in percents:
-            ideal = _quantile(2 * (ours["estimate"] - ours["truth"]).abs(), percent / 100)
+            ideal = percentile(2 * (ours["estimate"] - ours["truth"]).abs(), percent / 100)
             for method, own in methods.items():
                 measures = own.drop(columns=known, errors="ignore").dropna(axis=1, how="all")
                 rows.append(
@@ -54,19 +56,27 @@ def summarise(samples: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def over_ideal(summary: pd.DataFrame) -> pd.DataFrame:
-    """With `width` as a multiple of the ideal, whose own error all methods share."""
+@derived_table("scores_summary", samples="scores")
+@derived_table("hard_samples_summary", samples="hard_samples")
+def summarise_scores(samples: pd.DataFrame) -> pd.DataFrame:
+    """The columns of `coverage_summary`, but with `width` as a multiple of the ideal width."""
+    summary = summarise(samples)
     widths = summary[["width", "width_stderr"]].div(summary["ideal_width"], axis=0)
     return summary.assign(**widths)
 
 
-def side_by_side(samples: pd.DataFrame, names: dict[str, tuple[str, str, str]]) -> pd.DataFrame:
-    """One row per sample. `names` gives each new column's target, method and present column."""
-    table = samples.set_index(["setting", "n", "repetition"])
-    wide = table.loc[~table.index.duplicated(), ABOUT_SAMPLE]
-    for name, (target, method, column) in names.items():
-        wide[name] = table.loc[(table["target"] == target) & (table["method"] == method), column]
-    return wide.reset_index()
+def rows_of(summary: pd.DataFrame, method: str, level: float = LEVEL) -> pd.DataFrame:
+    return summary[(summary["method"] == method) & (summary["level"] == level)]
+
+
+def percentile(values: pd.Series, level: float) -> Estimate:
+    """An interpolated quantile. Those two deviations of the rank to either side give its error."""
+    if not values.count():
+        return Estimate(np.nan, np.nan)
+    margin = 2 * np.sqrt(level * (1 - level) / values.count())
+    levels = np.clip([level - margin, level, level + margin], 0, 1)
+    under, value, over = np.quantile(values.dropna(), levels)
+    return Estimate(float(value), float(over - under) / 4)
 
 
 def pooled(rows: pd.DataFrame, name: str = "coverage") -> Estimate:
@@ -102,7 +112,7 @@ def standardised_mean(values: np.ndarray) -> Estimate:
 
 
 def _record(own: pd.DataFrame, percent: int, ideal: Estimate) -> dict[str, float]:
-    covered, width = own[f"covered_{percent}"], _quantile(own[f"width_{percent}"], 0.5)
+    covered, width = own[f"covered_{percent}"], percentile(own[f"width_{percent}"], 0.5)
     relative = Estimate(np.nan, np.nan)
     if ideal.value and width.value:
         error = np.hypot(width.stderr / width.value, ideal.stderr / ideal.value)
@@ -129,10 +139,6 @@ def _against(own: pd.DataFrame, ours: pd.DataFrame, percent: int) -> dict[str, f
     squares = pd.concat([each["estimate"] - each["truth"] for each in (own, ours)], axis=1) ** 2
     return {"ours_coverage": ours_covered.mean(), "ours_width": ours[width].median()} | columns(
         ours_gap=estimates.mean(own[covered].astype(int) - ours_covered),
-        width_over_ours=_quantile(own[width] / ours[width], 0.5),
-        rmse=root_ratio(*squares.dropna().to_numpy().T),
+        width_over_ours=percentile(own[width] / ours[width], 0.5),
+        rmse=estimates.root_ratio(*squares.dropna().to_numpy().T),
     )
-
-
-def _quantile(values: pd.Series, level: float) -> Estimate:
-    return quantile(values.dropna(), level) if values.notna().any() else Estimate(np.nan, np.nan)

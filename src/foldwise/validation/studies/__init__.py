@@ -1,1 +1,1 @@
-"""One folder per study, declared by its `study.py`. No study imports another."""
+"""What the validation found, as the tables, figures and passages that the manual shows."""

@@ -1,0 +1,295 @@
+"""The questions after the score, as the library and its rivals answer them from the same fits.
+
+The methods `comparisons` choose among candidates. Their target `winner` is the true risk of the one
+that was chosen, or its score's shortfall from the best value, and `gaps` is how much worse than it
+each candidate truly is. The methods `questions` ask about segments, gains over a baseline, columns
+and more rows. They use the cheapest plan, whose limits are the hardest to get right.
+"""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+import foldwise as fw
+from foldwise.inference.forecast import FURTHEST
+from foldwise.inference.influences import Influences, influences_of
+from foldwise.inference.limits import sampling_variance
+from foldwise.inference.selection import nested_table
+from foldwise.seeds import stream
+from foldwise.validation.samples import Fresh
+from foldwise.validation.trial import (
+    FEW_FITS,
+    MethodResult,
+    SharedTrial,
+    candidates,
+    corrected_variance,
+    method,
+    true_scores,
+)
+
+RESAMPLES = 500
+CUTS = (0.1, 0.25, 0.45, 0.7)
+"""Five segments of unequal size lie between these quantiles of the first feature."""
+
+
+def _check_comparison(trial: SharedTrial) -> None:
+    if len(trial.options.percents) > 1:
+        raise ValueError("percents: a comparison takes one level")
+    first, *_, last = candidates(trial)
+    for each in (first, last):
+        each.setting.check("n", smallest=len(each.sample.y) // 3, largest=len(each.sample.y))
+        _ = each.score
+
+
+@method("comparisons.foldwise", _check_comparison)
+def foldwise(trial: SharedTrial, max_fits: int | None = None) -> list[MethodResult]:
+    result = trial.shared(_comparison, max_fits)
+    table, gaps = result.table.sort_values("name"), _true_gaps(trial, result.best)
+    limits = [(table["gap_low"].to_numpy(), table["gap_high"].to_numpy())]
+    measures = _exclusions(gaps, ~np.isin(table["name"], result.tied))
+    return [
+        _of_winner(trial, MethodResult.of(np.nan, [result.selected]), max_fits),
+        MethodResult(
+            gaps, table["gap"], limits, result.n_fits, "gaps", bool(result.warnings), measures
+        ),
+    ]
+
+
+@method("comparisons.foldwise_15", _check_comparison)
+def foldwise_15(trial: SharedTrial) -> list[MethodResult]:
+    return foldwise(trial, FEW_FITS)
+
+
+@method("comparisons.holm", _check_comparison)
+def holm(trial: SharedTrial) -> MethodResult:
+    """Two-sided corrected t-tests against the winner, with Holm's method. They give no limits."""
+    result, tables = trial.shared(_comparison, None), trial.shared(_tables)
+    fold = tables[0].plan.fold[0]
+    means = np.array([np.bincount(fold, each.losses) for each in tables]) / np.bincount(fold)
+    gaps = _true_gaps(trial, result.best)
+    measures = _exclusions(gaps, holm_exclusions(means, result.best, result.level))
+    return MethodResult(
+        gaps, gaps * np.nan, [(np.nan, np.nan)], means.size, "gaps", measures=measures
+    )
+
+
+@method("comparisons.own", _check_comparison)
+def own(trial: SharedTrial) -> MethodResult:
+    """The winner's own interval, which ignores the choosing."""
+    winner = _winner(trial)
+    return _of_winner(trial, winner.interval(winner.predictions()))
+
+
+@method("comparisons.nested", _check_comparison)
+def nested(trial: SharedTrial) -> MethodResult:
+    """Nested cross-validation, with the usual interval that takes rows or groups as independent."""
+    table = nested_table(trial.shared(_tables))
+    variance = sampling_variance(table.losses, table.units)
+    return _of_winner(trial, _winner(trial).symmetric(table.estimate, variance, 0))
+
+
+@method("comparisons.bootstrap", _check_comparison)
+def bootstrap(trial: SharedTrial) -> MethodResult:
+    """Tsamardinos et al. (2018): choose on a resample, and score that on the rows left out."""
+    first, *_ = tables = trial.shared(_tables)
+    units = np.arange(len(first.losses)) if first.units is None else first.units
+    sizes, rng = np.bincount(units), stream(trial.seed, "bootstrap")
+    totals = np.array([np.bincount(units, each.losses) for each in tables])
+    counts = rng.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), RESAMPLES)
+    counts = counts[(counts == 0).any(axis=1)]
+    choices, left_out = (counts @ totals.T).argmin(axis=1), counts == 0
+    losses = (left_out * totals[choices]).sum(axis=1) / (left_out @ sizes)
+    scores = list(map(first.score.reported, losses))
+    limits = np.quantile(scores, (1 + np.outer(trial.options.levels, [-1, 1])) / 2)
+    return _of_winner(trial, _winner(trial).within_range(float(np.mean(scores)), limits, 0))
+
+
+def holm_exclusions(means: np.ndarray, winner: int, level: float) -> np.ndarray:
+    """Which candidates differ from the winner, given each one's mean loss in each fold."""
+    k, others = means.shape[1], np.delete(np.arange(len(means)), winner)
+    differences = means[others] - means[winner]
+    stderrs = np.sqrt(corrected_variance(differences, 1 / k))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        p_values = 2 * special.stdtr(k - 1, -np.abs(differences.mean(axis=1)) / stderrs)
+    # Two candidates that agree on every fold give NaN, which sorts last and is never rejected.
+    order = np.argsort(p_values)
+    passes = p_values[order] * np.arange(len(order), 0, -1) <= 1 - level
+    excluded = np.zeros(len(means), dtype=bool)
+    excluded[others[order]] = np.logical_and.accumulate(passes)
+    return excluded
+
+
+def _comparison(trial: SharedTrial, max_fits: int | None) -> fw.Comparison:
+    fits = [each.predictions(max_fits=max_fits) for each in trial.shared(candidates)]
+    [level] = trial.options.levels
+    return fw.compare(dict(enumerate(fits)), **trial.asked, level=level, random_state=trial.seed)
+
+
+def _tables(trial: SharedTrial) -> list[Influences]:
+    return [influences_of(each.predictions(), each.score) for each in trial.shared(candidates)]
+
+
+def _winner(trial: SharedTrial) -> SharedTrial:
+    return trial.shared(candidates)[trial.shared(_comparison, None).best]
+
+
+def _of_winner(
+    trial: SharedTrial, answer: MethodResult, max_fits: int | None = None
+) -> MethodResult:
+    result, [ends] = trial.shared(_comparison, max_fits), answer.limits
+    scores = np.array([trial.shared(true_scores)[result.best], answer.estimate, *ends])
+    truth, estimate, *limits = trial.score.best + scores * (1 if trial.score.is_loss else -1)
+    return MethodResult(
+        truth, estimate, [(min(limits), max(limits))], result.n_fits, "winner", answer.warned
+    )
+
+
+def _true_gaps(trial: SharedTrial, winner: int) -> np.ndarray:
+    scores = trial.shared(true_scores)
+    return (scores - scores[winner]) * (1 if trial.score.is_loss else -1)
+
+
+def _exclusions(gaps: np.ndarray, excluded: np.ndarray) -> dict[str, float]:
+    """Whether the truly best is kept, whether a false gap is reported, and the share found."""
+    return {
+        "keeps_best": float(not excluded[gaps.argmin()]),
+        "false_gap": float((excluded & (gaps <= 0)).any()),
+        "gaps_found": (excluded & (gaps > 0)).sum() / (len(gaps) - 1),
+    }
+
+
+def _check_question(trial: SharedTrial) -> None:
+    if len(trial.options.percents) > 1:
+        raise ValueError("percents: these questions take one level")
+    if trial.options.test_size <= FURTHEST * max(trial.options.sample_sizes):
+        raise ValueError(f"test_size must be over {FURTHEST} times n")
+    if trial.sample.arguments or not isinstance(trial.sample.X, np.ndarray):
+        raise ValueError("these questions need independent rows of numbers")
+
+
+@method("questions.segments", _check_question)
+def segments(trial: SharedTrial) -> MethodResult:
+    """Whether the limits of all segments that were judged hold their true scores."""
+    fresh, [level] = trial.sample.fresh(), trial.options.levels
+    cuts = np.quantile(fresh.X[:, 0], CUTS)
+    predictions = trial.predictions(max_fits=FEW_FITS)
+    result = predictions.by(np.digitize(trial.sample.X[:, 0], cuts), **trial.asked, level=level)
+    table, of_fresh = result.table.dropna(), np.digitize(fresh.X[:, 0], cuts)
+    truth = [
+        trial.value(*(each[of_fresh == name] for each in (fresh.y, trial.outputs, fresh.weights)))
+        for name in table["name"]
+    ]
+    limits = [(table["low"].to_numpy(), table["high"].to_numpy())]
+    return MethodResult(np.array(truth), table["estimate"], limits, FEW_FITS, "segments")
+
+
+@method("questions.versus", _check_question)
+def versus(trial: SharedTrial) -> MethodResult:
+    """The gains of all other candidates over the first."""
+    baseline, *others = trial.shared(candidates)
+    table = _versus(baseline, others)
+    truth = np.array([_true_gain(baseline, each) for each in others])
+    limits = [(table["gain_low"].to_numpy(), table["gain_high"].to_numpy())]
+    return MethodResult(truth, table["gain"], limits, FEW_FITS, "gains")
+
+
+@method("questions.importance", _check_question)
+def importance(trial: SharedTrial) -> list[MethodResult]:
+    """An added column's gain. These are the figures of `importance`, from fits that are shared."""
+    without, answers = trial.shared(_with_column, None), []
+    for target, effect in _effects(trial).items():
+        full = trial.shared(_with_column, effect)
+        row = _versus(without, [full]).iloc[0]
+        answers.append(_of_column(without, full, target, row.gain, row.gain_low, row.gain_high))
+    return answers
+
+
+@method("questions.corrected_t", _check_question)
+def corrected_t(trial: SharedTrial) -> list[MethodResult]:
+    """Nadeau and Bengio's paired t-test of the same column, on the same ten folds."""
+    without, answers = trial.shared(_with_column, None), []
+    for target, effect in _effects(trial).items():
+        full = trial.shared(_with_column, effect)
+        gains = _fold_losses(without) - _fold_losses(full)
+        quantile = special.stdtrit(len(gains) - 1, (1 + trial.options.levels[0]) / 2)
+        gain, half = gains.mean(), quantile * corrected_variance(gains, 1 / len(gains)) ** 0.5
+        answers.append(_of_column(without, full, target, gain, gain - half, gain + half))
+    return answers
+
+
+@method("questions.forecast", _check_question)
+def forecast(trial: SharedTrial) -> list[MethodResult]:
+    """The truth is the gain from adding fresh rows to the sample, judged on other fresh rows."""
+    X, y, fresh = trial.sample.X, trial.sample.y, trial.sample.fresh()
+    n, [level] = len(y), trial.options.levels
+    rest = slice((FURTHEST - 1) * n, None)
+    tested = Fresh(fresh.X[rest], fresh.y[rest], fresh.weights[rest])
+
+    def grown(added: int) -> SharedTrial:
+        rows = {"X": np.r_[X, fresh.X[:added]], "y": np.r_[y, fresh.y[:added]]}
+        return replace(trial, sample=replace(trial.sample, **rows, fresh=lambda: tested))
+
+    asked = {"level": level, "max_fits": FEW_FITS, "random_state": trial.seed, **trial.asked}
+    curve = fw.learning_curve(trial.setting.estimator, X, y, **asked)
+    today, answers = grown(0), []
+    for times in (2, FURTHEST):
+        truth, found = _true_gain(today, grown((times - 1) * n)), curve.forecast(times * n)
+        limits = [(found.low, found.high)]
+        answers.append(MethodResult(truth, found.estimate, limits, FEW_FITS, f"rows_times_{times}"))
+    return answers
+
+
+def _versus(baseline: SharedTrial, others: list[SharedTrial]) -> Any:
+    models = dict(enumerate(each.predictions(max_fits=FEW_FITS) for each in [baseline, *others]))
+    asked = {"level": baseline.options.levels[0], "random_state": baseline.seed, **baseline.asked}
+    return fw.compare(models, baseline=0, **asked).versus.sort_values("name")
+
+
+def _true_gain(baseline: SharedTrial, other: SharedTrial) -> float:
+    fresh = baseline.sample.fresh()
+    old, new = (t.value(fresh.y, t.outputs, fresh.weights) for t in (baseline, other))
+    return old - new if baseline.score.is_loss else new - old
+
+
+def _effects(trial: SharedTrial) -> dict[str, float]:
+    return {"worthless_column": 0.0, "useful_column": trial.options.column_effect}
+
+
+def _of_column(
+    without: SharedTrial, full: SharedTrial, target: str, gain: float, low: float, high: float
+) -> MethodResult:
+    measures = {"called_useful": float(low > 0)}
+    truth = _true_gain(without, full)
+    return MethodResult(truth, gain, [(low, high)], 2 * FEW_FITS, target, measures=measures)
+
+
+def _fold_losses(trial: SharedTrial) -> np.ndarray:
+    values = influences_of(trial.predictions(max_fits=FEW_FITS), trial.score)
+    fold = values.plan.fold[0]
+    return np.bincount(fold, values.losses) / np.bincount(fold)
+
+
+def _with_column(trial: SharedTrial, effect: float | None) -> SharedTrial:
+    """The sample with one more column, which is constant if it has no `effect`."""
+    sample, rest = trial.sample, trial.sample.fresh()
+    extended = partial(_extended, trial, effect)
+    fresh = cache(lambda: rest._replace(X=extended(rest.X, rest.y, "fresh")))
+    return replace(
+        trial, sample=replace(sample, X=extended(sample.X, sample.y, "own"), fresh=fresh)
+    )
+
+
+def _extended(
+    trial: SharedTrial, effect: float | None, X: Any, y: np.ndarray, part: str
+) -> np.ndarray:
+    """Noise that is correlated with the first feature, plus `effect` deviations of the target."""
+    if effect is None:
+        return np.column_stack([X, np.zeros(len(y))])
+    fresh, correlation = trial.sample.fresh(), trial.options.column_correlation
+    noise = stream(trial.seed, "column", part).standard_normal(len(y))
+    noise += effect * (y - fresh.y.mean()) / fresh.y.std()
+    first = (X[:, 0] - fresh.X[:, 0].mean()) / fresh.X[:, 0].std()
+    return np.column_stack([X, correlation * first + (1 - correlation**2) ** 0.5 * noise])

@@ -1,1 +1,0 @@
-"""How often `certify` covers the risk, how wide it is, and what its predictor costs."""

@@ -1,1 +1,0 @@
-"""Nested cross-validation with as many partitions as its authors use."""

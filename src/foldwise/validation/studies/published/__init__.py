@@ -1,1 +1,0 @@
-"""Whether the rivals, as written here, give the figures that the benchmark published."""

@@ -1,0 +1,285 @@
+"""Do `compare`, the questions after the score, `choose_k` and `stability` keep their promises?"""
+
+import numpy as np
+import pandas as pd
+
+from foldwise.display.theme import Drawing
+from foldwise.replication.studies.k_sweep import summary as sweeps
+from foldwise.simulation.findings import (
+    Findings,
+    Headline,
+    change,
+    label,
+    markdown_table,
+    percent,
+    rounded,
+    setting_name,
+    span,
+)
+from foldwise.simulation.study import Study, derived_table, figure, study_findings
+from foldwise.simulation.tables import estimate_in
+from foldwise.uncertainty import Z_95
+from foldwise.validation.plot import MeasurePanel, by_setting
+from foldwise.validation.summary import CHEAP, LEVEL, OURS, pooled, rows_of, summarise
+
+STUDY = Study(
+    title="The questions after the score",
+    stage="validation",
+    experiments={
+        "comparison": "foldwise.validation.harness",
+        "questions": "foldwise.validation.harness",
+        "k_reserved": "foldwise.replication.studies.k_sweep.run",
+        "stability_reserved": "foldwise.validation.calibration",
+    },
+)
+
+SCORERS = {
+    OURS: "compare",
+    "own": "winner's own",
+    "nested": "nested CV",
+    "bootstrap": "bootstrap correction",
+}
+TESTS = {OURS: "compare", "holm": "corrected t with Holm"}
+ANSWERS = {
+    "gains": "All gains over a baseline",
+    "segments": "All segments",
+    "useful_column": "A useful column's gain",
+    "rows_times_2": "The gain from twice the rows",
+    "rows_times_4": "The gain from four times the rows",
+}
+
+derived_table("k_reserved_summary", sweep="k_reserved")(sweeps.summarise)
+
+
+@derived_table("comparison_gaps", samples="comparison")
+def gaps(samples: pd.DataFrame) -> pd.DataFrame:
+    """One row per setting and test. `lead` is the share of gaps that `compare` finds, less its."""
+    rows = samples[samples["target"] == "gaps"]
+    ours = rows.groupby(["setting", "n", "repetition"])["gaps_found"].transform("first")
+    table = summarise(rows.assign(lead=ours - rows["gaps_found"]))
+    # A test that gives no limits has no coverage.
+    table.loc[table["width"].isna(), ["coverage", "coverage_stderr"]] = np.nan
+    return table
+
+
+@derived_table("comparison_winners", samples="comparison")
+def winners(samples: pd.DataFrame) -> pd.DataFrame:
+    """One row per setting and way to score the winner.
+
+    `bias` is in standard deviations of the method's own error, and negative if it flatters the
+    winner. `rmse` and `width` are relative to those of `compare`.
+    """
+    table = summarise(samples[samples["target"] == "winner"])
+    return table.assign(
+        width=table["width_over_ours"], width_stderr=table["width_over_ours_stderr"]
+    )
+
+
+@study_findings(
+    gaps="comparison_gaps",
+    winners="comparison_winners",
+    questions="questions_summary",
+    sweep="k_reserved_summary",
+    stability="stability_reserved",
+)
+def findings(
+    gaps: pd.DataFrame,
+    winners: pd.DataFrame,
+    questions: pd.DataFrame,
+    sweep: pd.DataFrame,
+    stability: pd.DataFrame,
+) -> Findings:
+    ours, plans = questions[questions["method"] != "corrected_t"], sweeps.by_plan(sweep)
+    stability = stability[stability["source"] == "one_data_set"]
+    least = stability.iloc[stability["interval_coverage"].argmin()]
+    passages = {
+        "comparison_gaps": _gaps(gaps),
+        "comparison_winners": _winners(winners),
+        "questions_coverage": _coverage(ours),
+        "questions_columns": _columns(questions[questions["target"].str.endswith("_column")]),
+        "questions_slope": _slope(ours[ours["scoring"] == "calibration_slope"]),
+        "reserved_choice_summary": _choice(plans),
+        "reserved_stability_summary": _stability(stability, least),
+    }
+    if CHEAP in set(gaps["method"]):
+        passages["comparison_few_fits"] = _few_fits(rows_of(gaps, CHEAP), rows_of(winners, CHEAP))
+    headlines = {
+        "comparison_coverage": pooled(rows_of(winners, OURS)),
+        # The two targets of a setting share their samples, and `pooled` needs independent rows.
+        "questions_coverage": pooled(ours.drop_duplicates("setting")),
+        "reserved_median_chosen": sweeps.median(plans[sweeps.CHOSEN], "over_ten"),
+        "reserved_least_coverage": estimate_in(least, "interval_coverage"),
+    }
+    return Findings(passages, {name: Headline.of(value) for name, value in headlines.items()})
+
+
+def _few_fits(gaps: pd.DataFrame, winners: pd.DataFrame) -> str:
+    return (
+        f"In `compare` with `max_fits=15`, at a nominal {LEVEL:.0%}, all gaps' limits held at once "
+        f"in {percent(pooled(gaps))} of samples, and the winner's in {percent(pooled(winners))}. "
+        f"The gaps' limits were {rounded(pooled(gaps, 'width_over_ours'))} times as wide as with "
+        f"all fits. These are means over {len(gaps)} settings."
+    )
+
+
+def _gaps(gaps: pd.DataFrame) -> str:
+    ours, holm = (gaps[gaps["method"] == method].set_index("setting") for method in (OURS, "holm"))
+    both = holm[_holds_level(holm) & _holds_level(ours)]
+    margin = Z_95 * both["lead_stderr"]
+    behind = both[both["lead"] < -margin]
+    where = f" (by at most {-behind['lead'].min():.1%} of the rivals)" if len(behind) else ""
+    return (
+        f"At a nominal {LEVEL:.0%}, in {len(ours)} settings of {span(ours['repetitions'], ',')} "
+        f"samples with {span(ours['candidates'], 'd')} candidates, the truly best one was in "
+        f"`.tied` in {span(ours['keeps_best'], '.0%')} of samples, and all gaps' limits held at "
+        f"once in {span(ours['coverage'], '.0%')}. `compare` reported a false gap in at most "
+        f"{ours['false_gap'].max():.0%} of samples, and a corrected t-test with Holm's correction "
+        f"in up to {holm['false_gap'].max():.0%}. Of the {len(both)} settings where both hold "
+        f"their level, `compare` found clearly more real gaps in {(both['lead'] > margin).sum()} "
+        f"and clearly fewer in {len(behind)}{where}."
+    )
+
+
+def _holds_level(rows: pd.DataFrame) -> pd.Series:
+    return rows["false_gap"] - Z_95 * rows["false_gap_stderr"] <= 1 - LEVEL
+
+
+def _winners(winners: pd.DataFrame) -> str:
+    rows = []
+    for method, name in SCORERS.items():
+        own = winners[winners["method"] == method]
+        row = {"Winner scored by": name}
+        for reserved, part in own.groupby("reserved"):
+            role = "reserved" if reserved else "development"
+            row[f"Coverage, {role}"] = span(part["coverage"], ".0%")
+        row["Bias / standard error"] = span(own["bias"], ".2f").replace("-", "−")
+        row["Relative RMSE"] = f"{own['rmse'].median():.2f}"
+        row["Relative width"] = f"{own['width'].median():.2f}"
+        rows.append(row)
+    ours = winners[winners["method"] == OURS]
+    low, high = ours.loc[ours["bias"].idxmin()], ours.loc[ours["bias"].idxmax()]
+    return (
+        f"{markdown_table(rows)}\n\nRMSE and width are medians over the settings, relative to "
+        f"those of `.selected`; a coverage has a standard error of up to "
+        f"{winners['coverage_stderr'].max():.0%}. A negative bias flatters the winner. That of "
+        f"`.selected` is lowest for {low['title']} with {low['candidates']} candidates "
+        f"({rounded(estimate_in(low, 'bias'))}) and highest for {high['title']} "
+        f"({rounded(estimate_in(high, 'bias'))})."
+    )
+
+
+def _coverage(ours: pd.DataFrame) -> str:
+    ours = ours[ours["target"] != "worthless_column"]
+    of_scores = "The " + ours["scoring"].map(label, na_action="ignore").astype(object)
+    answers = ours["target"].map(ANSWERS).mask(ours["target"] == "risk", of_scores)
+    heading = f"Limits at {ours['level'].iloc[0]:.0%} for"
+    table = markdown_table(
+        {heading: answer, "Held": span(part["coverage"], ".0%")}
+        for answer, part in ours.groupby(answers, sort=False)
+    )
+    worst = ours.loc[ours["coverage"].idxmin()]
+    least = f"{percent(estimate_in(worst, 'coverage'))}, for {setting_name(worst)}"
+    return f"{table}\n\nThe lowest is {least}."
+
+
+def _columns(table: pd.DataFrame) -> str:
+    if table.empty:
+        return "No setting asked about a column."
+    parts = dict(list(table.groupby(["method", "target"])))
+    false, found, rival_false, rival_found = (
+        parts[method, target]
+        for method in ("importance", "corrected_t")
+        for target in ("worthless_column", "useful_column")
+    )
+    ours, rival = (each.set_index("setting")["called_useful"] for each in (found, rival_found))
+    worst = found.set_index("setting").loc[(ours - rival).idxmin()]
+    return (
+        f"A worthless column was called useful in at most {false['called_useful'].max():.0%} of a "
+        f"setting's samples, and by a corrected t-test in {rival_false['called_useful'].max():.0%}"
+        ". A useful one was found in "
+        f"{percent(pooled(found, 'called_useful'))} of samples, and by that test in "
+        f"{percent(pooled(rival_found, 'called_useful'))}. It compared worst for "
+        f"{label(worst['learner'])}: {ours[worst.name]:.0%} against {rival[worst.name]:.0%}."
+    )
+
+
+def _slope(table: pd.DataFrame) -> str:
+    if table.empty:
+        return "No setting asked for the calibration slope."
+    worst = table.loc[table["bias"].abs().idxmax()]
+    return (
+        f"The calibration slope's bias was at most {abs(worst['bias']):.1f} ± "
+        f"{worst['bias_stderr']:.1f} of its standard error."
+    )
+
+
+def _choice(plans: dict[str, pd.DataFrame]) -> str:
+    chosen, rival = plans[sweeps.CHOSEN], sweeps.plan_name(10, 5)
+    text = (
+        f"On {len(chosen)} reserved settings, the error of the advised plan was typically "
+        f"{change(sweeps.median(chosen, 'over_ten'))}, against ten folds."
+    )
+    if rival in plans:
+        text += (
+            " Against the best plan in hindsight it was at worst "
+            f"{change(sweeps.worst(chosen, 'over_best'))}, and always taking {rival} was at worst "
+            f"{change(sweeps.worst(plans[rival], 'over_best'))}."
+        )
+    return text
+
+
+def _stability(table: pd.DataFrame, worst: pd.Series) -> str:
+    text = (
+        f"The {worst['level']:.0%} interval of `fw.stability` covered the true β in "
+        f"{span(table['interval_coverage'], '.0%')} of samples, over {len(table)} settings. It did "
+        f"worst for {setting_name(worst)}."
+    )
+    if table["unchanged"].any():
+        text += (
+            f" Of the {table['unchanged'].sum():.0f} samples in which no loss changed, it covered "
+            f"in {table['unchanged_covered'].sum():.0f}."
+        )
+    return text
+
+
+@figure(winners="comparison_winners")
+def winners_score(table: pd.DataFrame) -> Drawing:
+    shown = [
+        MeasurePanel("coverage", "coverage", LEVEL, is_share=True),
+        MeasurePanel("bias", "bias / standard error", 0),
+    ]
+    lowest = table.groupby("method")["coverage"].min()
+    caption = (
+        "How often each interval covers the winner's true risk, and the estimate's bias, which "
+        f"flatters the winner if negative. At a nominal {LEVEL:.0%}, compare covers "
+        f"{lowest[OURS]:.0%} in its worst setting, and the winner's own interval "
+        f"{lowest['own']:.0%}."
+    )
+    return _by_comparison(table, SCORERS, shown, caption)
+
+
+@figure(gaps="comparison_gaps")
+def gaps_found(table: pd.DataFrame) -> Drawing:
+    shown = [
+        MeasurePanel("false_gap", "samples with a false gap", 1 - LEVEL, is_share=True),
+        MeasurePanel("gaps_found", "rivals rightly ruled out", is_share=True),
+    ]
+    most = table.groupby("method")["false_gap"].max()
+    caption = (
+        "How often a test rules out a candidate that is no worse than the winner, and one that "
+        f"is worse. At a nominal {LEVEL:.0%}, compare reports such a false gap in at most "
+        f"{most[OURS]:.0%} of samples, and corrected t with Holm in up to {most['holm']:.0%}."
+    )
+    return _by_comparison(table, TESTS, shown, caption)
+
+
+def _by_comparison(
+    table: pd.DataFrame, methods: dict[str, str], shown: list[MeasurePanel], caption: str
+) -> Drawing:
+    stars = np.where(table["reserved"], " *", "")
+    names = table["title"] + ", " + table["candidates"].astype(str) + stars
+    reading = (
+        "Each line is a setting, with its number of candidates; a star marks the reserved ones. "
+        f"Bars are 95% Monte Carlo intervals, from {span(table['repetitions'], ',')} samples."
+    )
+    return Drawing(by_setting(table, names, methods, shown), f"{caption} {reading}")

@@ -1,1 +1,0 @@
-"""Do the answers to the questions after the score hold their level?"""

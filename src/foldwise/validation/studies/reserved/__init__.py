@@ -1,1 +1,0 @@
-"""`choose_k` and `stability` on settings that played no part in their design."""

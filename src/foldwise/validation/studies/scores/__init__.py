@@ -1,1 +1,0 @@
-"""Coverage of `risk_interval` for any score, with weights, groups, time and heavy tails."""
