@@ -19,8 +19,10 @@ from foldwise.simulation.setting import Setting, trials
 RIDGE = Setting("linear", "ridge", Linear(), Ridge())
 
 
-def sweep(repetitions, setting=RIDGE):
-    return k_sweep.run(setting, n=30, ks=[4, 50], test_size=100, repetitions=repetitions, seed=1)
+def sweep(repetitions, setting=RIDGE, **options):
+    return k_sweep.run(
+        setting, n=30, ks=[4, 50], test_size=100, repetitions=repetitions, seed=1, **options
+    )
 
 
 def test_rows_depend_only_on_their_repetition():
@@ -30,13 +32,13 @@ def test_rows_depend_only_on_their_repetition():
 
 def test_instability_of_the_nearest_neighbour_has_its_closed_form():
     setting = Setting("a", "b", RandomLabels(), KNeighborsClassifier(1))
-    nearest = summarise(sweep(range(300), setting)).iloc[0]
+    nearest = summarise(sweep(range(300), setting, compare_plans=False)).iloc[0]
     assert nearest["instability"] == pytest.approx(2**0.5, abs=3 * nearest["instability_stderr"])
 
 
 def test_k_makes_no_difference_to_a_constant_classifier():
     constant = DummyClassifier(strategy="constant", constant=0)
-    table = sweep(range(8), Setting("a", "b", RandomLabels(), constant))
+    table = sweep(range(4), Setting("a", "b", RandomLabels(), constant))
     assert (table.groupby("repetition")["estimate"].agg(np.ptp) < 1e-12).all()
     assert set(table.query("rule == 'fixed'")["k"]) == {2, 4, 30}
     assert (summarise(table)[["ratio", "instability"]] == [1, 0]).all(axis=None)

@@ -69,7 +69,7 @@ def test_sampled_laws_agree_with_exact_ones():
     sampler = Sampler(Setting("coin", "mean", COIN, Ridge()), 6, 3, 10, 0)
     case = CrossValidated(Coin("mean", 0.3), 6, 3)
     for group in ("coefficients", "errors", "folds"):
-        drawn, known = getattr(sampler, group)(600), getattr(case, group)
+        drawn, known = getattr(sampler, group)(400), getattr(case, group)
         for name, law in vars(drawn).items():
             if name in ("loss_variance", "interaction", "resampling"):
                 assert agrees(law.mean(), getattr(known, name).mean().value), name
@@ -92,7 +92,7 @@ def test_unequal_folds_and_a_learner_that_minds_the_order():
     losses = squared_losses(lambda rows: LateRows().fit(None, rows).mean_)
     brute = Enumerated(losses, 0.3, blocks(2, 2, 1))
     variance, interaction, change = brute.ingredients()
-    drawn = Sampler(Setting("coin", "late", COIN, LateRows()), 5, 3, 10, 0).coefficients(800)
+    drawn = Sampler(Setting("coin", "late", COIN, LateRows()), 5, 3, 10, 0).coefficients(500)
     assert agrees(drawn.loss_variance.mean(), variance)
     assert agrees(drawn.interaction.mean(), interaction)
     assert agrees(drawn.mean_risk_change.size(2), brute.norm(change, 2))

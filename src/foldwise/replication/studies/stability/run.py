@@ -78,9 +78,8 @@ def run(
         key = ("default" if on is setting else str(point), n, m)
         if key not in drawn:
             rng = stream(seed, "stability", setting.dataset, *key)
-            drawn[key] = draw_deletions(
-                on.estimator, on.distribution, n, m, rng=rng, **effort
-            ).changes
+            found = draw_deletions(on.estimator, on.distribution, n, m, rng=rng, **effort)
+            drawn[key] = found.changes
         changes = drawn[key]
         return [
             {"sweep": sweep, "n": n, "m": m, "q": q, **point, **_cells(norm(changes, q))}

@@ -129,9 +129,8 @@ COUNTED_Y = COUNTED_X.mean(axis=1) / 2 + _CORNERS[:, 3] / 4
 def counted_predictions(penalty: float, counts: np.ndarray) -> np.ndarray:
     """Those of `MeanLossRidge` for the 16 rows, after training on each row of `counts`."""
     shares = counts / counts.sum(axis=1, keepdims=True)
-    gram = np.einsum("sr,ri,rj->sij", shares, COUNTED_X, COUNTED_X) + penalty * np.eye(
-        COUNTED_X.shape[1]
-    )
+    gram = np.einsum("sr,ri,rj->sij", shares, COUNTED_X, COUNTED_X)
+    gram += penalty * np.eye(COUNTED_X.shape[1])
     moments = (shares * COUNTED_Y) @ COUNTED_X
     return np.linalg.solve(gram, moments[..., None])[..., 0] @ COUNTED_X.T
 

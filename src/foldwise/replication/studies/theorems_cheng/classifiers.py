@@ -50,18 +50,12 @@ def run(
     `test_size` fresh rows. `cut_off` is β₂ of Theorem 1.
     """
     names: dict[str, Any] = {"dataset": setting.dataset, "learner": setting.learner}
+    effort: dict[str, Any] = {"draws": draws, "drops": drops, "test_size": test_size}
     rows = []
     for m in sizes:
         rng = stream(seed, "cheng_classifiers", setting.dataset, m)
         found = draw_deletions(
-            setting.estimator,
-            setting.distribution,
-            m,
-            draws=draws,
-            rng=rng,
-            drops=drops,
-            test_size=test_size,
-            leave_one_out=True,
+            setting.estimator, setting.distribution, m, rng=rng, leave_one_out=True, **effort
         )
         hypothesis, loo_gap = share(found.mean_change), found.risk - found.loo_error
         for cut in BETA_2:

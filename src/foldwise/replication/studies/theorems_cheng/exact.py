@@ -263,17 +263,15 @@ def memorisers(m: int, deltas: list[float]) -> list[Row]:
             train_gap, loo_gap, deleted, fresh, m, deltas, learner=name
         )
         any_row = (deleted + (m - 1) * kept) / m
-        rows += [
-            THEOREM_9A_ANY_ROW.check(
-                train_gap(1 - delta),
-                statements.theorem_9a(m, any_row, delta),
-                trivial=1,
-                learner=name,
-                m=m,
-                delta=delta,
-            )
-            for delta in deltas
-        ]
+        rows += statements.check_tail(
+            THEOREM_9A_ANY_ROW,
+            train_gap,
+            statements.theorem_9a,
+            [any_row],
+            m,
+            deltas,
+            {"learner": name},
+        )
     return rows
 
 

@@ -65,7 +65,7 @@ def run(
     The latter has `m` rows. For each labelling, `true_gap` and `random_gap` are the risk less the
     training error, and `true_uniform` and `random_uniform` the largest change in loss.
     """
-    effort = {"draws": draws, "drops": drops, "test_size": test_size}
+    effort: dict[str, Any] = {"draws": draws, "drops": drops, "test_size": test_size}
     rows = []
     for k, size in product(neighbours, sizes):
         rng = stream(seed, "cheng_labels", "knn", size)

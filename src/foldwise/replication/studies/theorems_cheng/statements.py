@@ -179,17 +179,7 @@ def check_theorem_3(
     miss: np.ndarray, disagreement: np.ndarray, m: int, deltas: list[float], **setting: Any
 ) -> list[Row]:
     beta_sum = best_pair(disagreement)
-    return [
-        THEOREM_3.check(
-            estimates.quantile(miss, 1 - delta),
-            estimates.increasing(theorem_3, m, beta_sum, delta),
-            trivial=1,
-            **setting,
-            m=m,
-            delta=delta,
-        )
-        for delta in deltas
-    ]
+    return check_tail(THEOREM_3, quantiles(miss), theorem_3, [beta_sum], m, deltas, setting)
 
 
 def check_theorem_9(
@@ -201,17 +191,12 @@ def check_theorem_9(
     deltas: list[float],
     **setting: Any,
 ) -> list[Row]:
-    parts = [
-        (THEOREM_9A, train_gap, theorem_9a, [pointwise]),
-        (
-            THEOREM_9A_REPAIRED,
-            train_gap,
-            theorem_9a_repaired,
-            [pointwise, hypothesis],
-        ),
-        (THEOREM_9B, loo_gap, theorem_9b, [hypothesis]),
+    both = [pointwise, hypothesis]
+    return [
+        *check_tail(THEOREM_9A, train_gap, theorem_9a, [pointwise], m, deltas, setting),
+        *check_tail(THEOREM_9A_REPAIRED, train_gap, theorem_9a_repaired, both, m, deltas, setting),
+        *check_tail(THEOREM_9B, loo_gap, theorem_9b, [hypothesis], m, deltas, setting),
     ]
-    return _gaps(parts, m, deltas, setting)
 
 
 def check_theorem_10(
@@ -223,23 +208,24 @@ def check_theorem_10(
     **setting: Any,
 ) -> list[Row]:
     """`uniform` must be known or proved: what a search finds would understate the bound."""
-    parts = [
-        (THEOREM_10A, train_gap, theorem_10a, [uniform]),
-        (THEOREM_10B, loo_gap, theorem_10b, [uniform]),
-    ]
-    return _gaps(parts, m, deltas, setting)
-
-
-def _gaps(parts: list[Any], m: int, deltas: list[float], setting: dict[str, Any]) -> list[Row]:
     return [
-        statement.check(
-            gap(1 - delta),
-            estimates.increasing(bound, m, *betas, delta),
-            trivial=1,
-            **setting,
-            m=m,
-            delta=delta,
-        )
-        for statement, gap, bound, betas in parts
-        for delta in deltas
+        *check_tail(THEOREM_10A, train_gap, theorem_10a, [uniform], m, deltas, setting),
+        *check_tail(THEOREM_10B, loo_gap, theorem_10b, [uniform], m, deltas, setting),
     ]
+
+
+def check_tail(
+    statement: Statement,
+    quantile: Quantile,
+    bound: Callable[..., float],
+    betas: list[Side],
+    m: int,
+    deltas: list[float],
+    setting: Row,
+) -> list[Row]:
+    """At each δ, the 1 − δ quantile against ``bound(m, *betas, δ)``."""
+    rows = []
+    for delta in deltas:
+        sides = quantile(1 - delta), estimates.increasing(bound, m, *betas, delta)
+        rows.append(statement.check(*sides, trivial=1, **setting, m=m, delta=delta))
+    return rows

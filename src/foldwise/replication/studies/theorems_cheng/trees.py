@@ -19,7 +19,6 @@ from foldwise.simulation.config import Count, Size, Sizes
 from foldwise.simulation.setting import Setting
 from foldwise.simulation.tables import columns
 from foldwise.simulation.trial import draw_deletions
-from foldwise.uncertainty import Estimate
 
 TREES = statements.stated(
     "5",
@@ -59,32 +58,20 @@ def run(
     Bagging is measured on a fifth as many samples, each with two sets of `bags` trees, and `single`
     is the same measure for one tree.
     """
-
-    def hypothesis_stability(m: int) -> Estimate:
+    effort: dict[str, Any] = {"draws": draws, "drops": drops, "test_size": test_size}
+    names: dict[str, Any] = {"dataset": setting.dataset, "learner": setting.learner}
+    samples = max(draws // 5, 2)
+    betas, rows = [], []
+    for m in sizes:
         rng = stream(seed, "cheng_trees", setting.dataset, m)
-        effort = {"draws": draws, "drops": drops, "test_size": test_size}
-        changes = draw_deletions(
-            setting.estimator, setting.distribution, m, 1, rng=rng, **effort
-        ).changes
-        return estimates.mean(np.abs(changes).mean(axis=(1, 2)))
-
-    betas = [hypothesis_stability(m) for m in sizes]
-    unstable = TREES.check(
-        RATE_TOLERANCE - 1,
-        estimates.exponent(sizes, betas),
-        dataset=setting.dataset,
-        learner=setting.learner,
-    )
-    rows = [unstable]
-    for m, single in zip(sizes, betas, strict=True):
-        samples = range(max(draws // 5, 2))
-        changes = [bagged_square(setting, m, bags, test_size, seed, i) for i in samples]
-        names: dict[str, Any] = {"dataset": setting.dataset, "learner": setting.learner, "m": m}
-        row = BAGGED.check(
-            estimates.mean(changes), bagging_guarantee(m, m // 2), trivial=1, **names
-        )
-        rows.append(row | columns(single=single) | {"samples": len(samples)})
-    return pd.DataFrame(rows)
+        found = draw_deletions(setting.estimator, setting.distribution, m, rng=rng, **effort)
+        betas.append(estimates.mean(np.abs(found.changes)))
+        squares = [bagged_square(setting, m, bags, test_size, seed, i) for i in range(samples)]
+        guarantee = bagging_guarantee(m, m // 2)
+        row = BAGGED.check(estimates.mean(squares), guarantee, trivial=1, **names, m=m)
+        rows.append(row | columns(single=betas[-1]) | {"samples": samples})
+    unstable = TREES.check(RATE_TOLERANCE - 1, estimates.exponent(sizes, betas), **names)
+    return pd.DataFrame([unstable, *rows])
 
 
 def bagged_square(
