@@ -26,8 +26,9 @@ class MeasurePanel(NamedTuple):
 def by_setting(
     table: pd.DataFrame, names: pd.Series, methods: Mapping[str, str], shown: Sequence[MeasurePanel]
 ) -> Figure:
-    """`names` gives each row's line, and `methods` each method's name in the legend, ours first."""
-    places, lines = pd.factorize(names)
+    """`names` labels each row's line, and `methods` each method in the legend, ours first."""
+    places = table.groupby(["setting", "n"], sort=False).ngroup().to_numpy()
+    lines = names.groupby(places).first()
     height = len(lines) * (1 if len(methods) == 1 else 1.4)
     figure, grid = panels(1, len(shown), lines=height, narrowest=36 / len(shown), sharey=True)
     offsets = 0.2 * (np.arange(len(methods)) - (len(methods) - 1) / 2)
@@ -45,7 +46,7 @@ def by_setting(
             )
         if panel.reference is not None:
             axes.axvline(panel.reference, color=BLACK, linewidth=0.6, zorder=0)
-        axes.xaxis.set_major_locator(MaxNLocator(4 if len(shown) < 3 else 3, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(6 if len(shown) < 3 else 3, steps=[1, 2, 5, 10]))
         if panel.is_share:
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.set_xlabel(panel.label)

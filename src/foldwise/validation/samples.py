@@ -98,7 +98,7 @@ class Fresh(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sample:
+class HarnessSample:
     """`arguments` describe the rows to the library. `fresh` draws its rows on first use."""
 
     X: Features
@@ -107,7 +107,7 @@ class Sample:
     fresh: Callable[[], Fresh]
 
 
-def draw_sample(source: Distribution, n: int, options: HarnessOptions, seed: int) -> Sample:
+def draw_sample(source: Distribution, n: int, options: HarnessOptions, seed: int) -> HarnessSample:
     """About n rows. With the design `twice`, each of n/2 rows is there twice."""
     rng, arguments = stream(seed, "design"), dict[str, Any]()
     if options.design == "groups":
@@ -128,7 +128,7 @@ def draw_sample(source: Distribution, n: int, options: HarnessOptions, seed: int
         y = y + _noise(n, options, rng)
     if options.noise == "wild_rows":
         X[:2] = WILD_VALUE
-    return Sample(X, y, arguments, cache(partial(_fresh, source, n, options, seed)))
+    return HarnessSample(X, y, arguments, cache(partial(_fresh, source, n, options, seed)))
 
 
 def _fresh(source: Distribution, n: int, options: HarnessOptions, seed: int) -> Fresh:

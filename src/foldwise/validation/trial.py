@@ -21,7 +21,7 @@ from foldwise.simulation.datasets import Draw
 from foldwise.simulation.datasets.synthetic import RandomLabels, TwoGaussians
 from foldwise.simulation.setting import Setting
 from foldwise.simulation.trial import Trial
-from foldwise.validation.samples import Fresh, HarnessOptions, Sample
+from foldwise.validation.samples import Fresh, HarnessOptions, HarnessSample
 
 T = TypeVar("T")
 FEW_FITS = 15
@@ -57,7 +57,7 @@ class SharedTrial:
     """A trial on a sample of the harness. Whatever it fits, it fits once for all methods."""
 
     setting: Setting
-    sample: Sample
+    sample: HarnessSample
     options: HarnessOptions
     seed: int
     _shared: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -234,7 +234,7 @@ def _with_own_features(trial: SharedTrial, number: int, separation: float) -> Sh
     noise = stream(trial.seed, "features", number).standard_normal((len(y), OWN_FEATURES))
     fresh = partial(_fresh, source, trial.options.test_size, stream(trial.seed, "fresh", number))
     X = noise + np.outer(2 * y - 1, source.mean)
-    sample = Sample(X, y, trial.sample.arguments, cache(fresh))
+    sample = HarnessSample(X, y, trial.sample.arguments, cache(fresh))
     return replace(trial, setting=replace(trial.setting, distribution=source), sample=sample)
 
 

@@ -229,10 +229,13 @@ def _choice(plans: dict[str, pd.DataFrame]) -> str:
 
 
 def _stability(table: pd.DataFrame, worst: pd.Series) -> str:
+    unusual = [
+        f"{key} = {worst[key]}" for key, usual in {"m": 1, "q": 2}.items() if worst[key] != usual
+    ]
     text = (
         f"The {worst['level']:.0%} interval of `fw.stability` covered the true β in "
         f"{span(table['interval_coverage'], '.0%')} of samples, over {len(table)} settings. It did "
-        f"worst for {setting_name(worst)}."
+        f"worst for {', '.join([setting_name(worst), *unusual])}."
     )
     if table["unchanged"].any():
         text += (
@@ -277,7 +280,8 @@ def _by_comparison(
     table: pd.DataFrame, methods: dict[str, str], shown: list[MeasurePanel], caption: str
 ) -> Drawing:
     stars = np.where(table["reserved"], " *", "")
-    names = table["title"] + ", " + table["candidates"].astype(str) + stars
+    titles = table["title"].astype(object).fillna(table["setting"].map(label))
+    names = titles + ", " + table["candidates"].astype(str) + stars
     reading = (
         "Each line is a setting, with its number of candidates; a star marks the reserved ones. "
         f"Bars are 95% Monte Carlo intervals, from {span(table['repetitions'], ',')} samples."
