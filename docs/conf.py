@@ -1,9 +1,10 @@
 """Sphinx's settings: `sphinx-build --fail-on-warning docs site`."""
 
+from importlib import import_module
 from typing import Any
 
 from foldwise.replication.verdicts import decide, judge
-from foldwise.simulation.study import all_studies
+from foldwise.simulation.study import TABLES, all_studies
 
 project = "foldwise"
 copyright = "The foldwise maintainers"
@@ -29,9 +30,9 @@ def list_tables(app: Any, page: str, source: list[str]) -> None:
     functions: dict[Any, list[str]] = {judge: ["checks"], decide: ["verdicts"]}
     for study in all_studies().values():
         for name, module in study.experiments.items():
-            functions.setdefault(module.run, []).append(study.table_of(name))
-        for name, step in study.tables.items():
-            functions.setdefault(step.function, []).append(name)
+            functions.setdefault(import_module(module).run, []).append(name)
+    for name, table in TABLES.items():
+        functions.setdefault(table.compute, []).append(name)
     for function, names in functions.items():
         directive = f".. autofunction:: {function.__module__}.{function.__name__}"
         source[0] += f"\n## {', '.join(names)}\n\n```{{eval-rst}}\n{directive}\n```\n"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,8 +46,9 @@ def planned(directory, *arguments, **options):
     }
 
 
-def products(directory):
-    """The bytes of every table and figure."""
-    files = [*directory.glob("results/*.csv"), *directory.glob("results/findings/*")]
-    files += directory.glob("figures/*")
-    return {str(file.relative_to(directory)): file.read_bytes() for file in files}
+def copy_checkout(folder, *others):
+    """Copy the workflow, and these other folders of the checkout. Each file gets a new time."""
+    for name in ("config", "data", "envs", "profiles", "workflow", *others):
+        shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copy)
+    shutil.copy(ROOT / "Snakefile", folder)
+    return folder

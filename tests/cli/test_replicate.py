@@ -1,5 +1,6 @@
 """`foldwise replicate --data`: what it refuses, the config that it writes, and a whole run."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
 from foldwise.cli import replicate
-from foldwise.replication.own_table.sizing import Cost, Sizing
+from foldwise.replication.own_table import Cost, Sizing
 from foldwise.replication.studies.learning_curves import run as learning_curves
 from foldwise.simulation.datasets.synthetic import TwoGaussians
 from foldwise.simulation.setting import Setting
@@ -108,7 +109,7 @@ def test_a_score_is_scikit_learns_on_the_pooled_predictions(scoring, method, err
     setting = Setting("mine", "bayes", TwoGaussians(), GaussianNB())
     options = {"sizes": [20], "test_size": 50, "repetitions": range(1), "seed": 1}
     found = learning_curves.run(setting, scoring=scoring, **options).iloc[0]
-    draw = setting.draw(20, 50, 1, "learning_curves", 0)[1]
+    draw = setting.draw(20, 50, 1, "learning_curves", 0).sample
     X, y = draw.X[:20], draw.y[:20]
     respond = getattr(GaussianNB().fit(X, y), method)
     held_out = cross_val_predict(GaussianNB(), X, y, cv=LeaveOneOut(), method=method)
@@ -118,8 +119,10 @@ def test_a_score_is_scikit_learns_on_the_pooled_predictions(scoring, method, err
 
 
 @pytest.mark.slow
-def test_a_run_shows_only_what_was_asked_for(folder):
-    arguments = [*DATA, "--model", "ward_models:model", "--scoring", "f1", "--smoke", "-d", "out"]
+def test_a_run_shows_only_what_was_asked_for_and_follows_the_tables_content(folder):
+    file = (folder / "ward 3.csv").rename(folder / "ward {3}.csv")
+    arguments = ["--data", file.name, "--target", "outcome", "--model", "ward_models:model"]
+    arguments += ["--scoring", "f1", "--smoke", "-d", "out"]
     program = Path(sys.executable).with_name("foldwise")
     done = subprocess.run([program, "replicate", *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-4000:]
@@ -128,5 +131,15 @@ def test_a_run_shows_only_what_was_asked_for(folder):
         table = pd.read_csv(folder / f"out/figures/{name}.csv")
         assert set(table["dataset"] + " " + table["learner"]) == {"ward_3 ward_models__model"}
     report = (folder / "out/results/report.html").read_text()
-    assert report.count("<img") == len(list(folder.glob("out/figures/*.png"))) == 6
+    assert report.count("<img") == len(list(folder.glob("out/figures/*.png"))) == 5
     assert "smoke run" in report and "ward_models:model" in report and "Titanic" not in report
+
+    def dry_run():
+        return subprocess.check_output([program, "replicate", *arguments, "-n"], text=True)
+
+    written = file.stat().st_mtime_ns
+    file.touch()
+    assert "loo_vs_empirical_case" not in dry_run()
+    file.write_text(file.read_text().replace("well", "ill", 1))
+    os.utime(file, ns=(written, written))
+    assert "loo_vs_empirical_case" in dry_run()

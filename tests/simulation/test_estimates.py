@@ -1,3 +1,5 @@
+"""Monte Carlo estimates, their standard errors and their limits."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -60,3 +62,18 @@ def test_the_tail_of_an_exact_law():
 @given(st.floats(-1, 1, allow_subnormal=False))
 def test_rounding_never_lowers_a_magnitude(value):
     assert abs(value) * (1 - 1e-12) <= rounded_up(np.array(value)) <= abs(value) * 1.0011
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda a, b: estimates.root_mean_square(a),
+        lambda a, b: estimates.root_ratio((a + b) ** 2, a**2),
+        lambda a, b: estimates.quantile(a, 0.95),
+    ],
+)
+def test_standard_errors_match_the_spread_over_fresh_draws(measure):
+    draws = np.random.default_rng(0).normal(size=(500, 2, 600))
+    found = [measure(*both) for both in draws]
+    values, stderrs = np.transpose([(each.value, each.stderr) for each in found])
+    assert stderrs.mean() == pytest.approx(values.std(), rel=0.12)

@@ -1,7 +1,6 @@
 from foldwise.files import write_atomically
-from foldwise.replication.report import page
+from foldwise.replication.report import ReportSection, page
 from foldwise.simulation import steps
-from foldwise.simulation.config import ReportSection
 
 steps.log_to(snakemake.log[0])
 sections = [ReportSection(**files) for files in snakemake.params.sections]

@@ -96,14 +96,14 @@ def _prepare(own: argparse.Namespace, rest: list[str]) -> str:
     for flag in (argument.partition("=")[0] for argument in rest):
         if flag in AUDIT_ONLY:
             raise ValueError(f"{flag} is for foldwise audit: here, {AUDIT_ONLY[flag]}")
-    from foldwise.replication.own_table import Request, prepare  # It is slow to load.
+    from foldwise.replication.own_table import TableRequest, prepare  # It is slow to load.
 
     # A user's model may lie in the working directory.
     sys.path.insert(0, str(Path.cwd()))
     others = "directory", "smoke", "configfile", "data", "models", "scoring", "seed"
     table = {"path": str(Path(own.data).absolute())} | _given(own, *others)
     models = own.models or [(DEFAULT_MODEL, {})]
-    request = Request(table, models, scorings[0] or None, own.seed, own.smoke)
+    request = TableRequest(table, models, scorings[0] or None, own.seed, own.smoke)
     directory = own.directory or f"foldwise-{request.name}{'-smoke' if own.smoke else ''}"
     print(f"Reading {own.data} and timing a few fits ...", file=sys.stderr, flush=True)
     try:

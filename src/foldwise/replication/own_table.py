@@ -168,7 +168,7 @@ def _seconds(problem: Problem, plan: Splits) -> float:
 
 
 @dataclass(frozen=True)
-class Request:
+class TableRequest:
     """`table` holds the params of a data set of kind `table`."""
 
     table: dict[str, Any]
@@ -184,7 +184,7 @@ class Request:
         return name if label(name) == name.replace("_", " ") else f"{name}_table"
 
 
-def prepare(request: Request, directory: Path) -> str:
+def prepare(request: TableRequest, directory: Path) -> str:
     """Leave config.yaml in the directory, and say what will run. Bad input leaves nothing."""
     path = directory / "config.yaml"
     header = f"{HEADER}{json.dumps(asdict(request), default=repr)}\n"
@@ -207,7 +207,7 @@ def prepare(request: Request, directory: Path) -> str:
     return f"{message}\nThe config is {path}. Edit it and repeat this command to go on."
 
 
-def _sized(request: Request) -> tuple[dict[str, Any], str]:
+def _sized(request: TableRequest) -> tuple[dict[str, Any], str]:
     start_up = time.process_time()
     table, name = dict(request.table), request.name
     if task := table.get("task") or models.task_of(*(models.Named(*m) for m in request.models)):

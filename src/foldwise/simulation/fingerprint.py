@@ -6,19 +6,24 @@ What is hashed is the syntax tree without docstrings, so comments and layout do 
 import ast
 import hashlib
 import sysconfig
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from copy import copy
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from typing import Any
 
 NUMERICAL = ("numpy", "scipy", "scikit-learn", "pandas", "numba")
 GRAPHICAL = ("matplotlib", "seaborn")
+# Modules of which an experiment uses only some names, and only some of the entries of KINDS.
 CATALOGUES = (
     "foldwise.catalogue",
     "foldwise.simulation.datasets.synthetic",
     "foldwise.simulation.datasets.processes",
+    "foldwise.simulation.findings",
 )
+STUDIES = ("foldwise.replication", "foldwise.validation")
 INSTALLED = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
 
 
@@ -28,17 +33,20 @@ def fingerprint(
 ) -> str:
     """Hash the modules, the code that they reach, and the libraries' versions.
 
-    With `kinds`, the other learners and distributions of the CATALOGUES do not count.
+    With `kinds`, a learner or distribution counts only if it is among them, or a study names it.
     """
     found = reached(modules, skip)
     libraries = NUMERICAL + GRAPHICAL if "foldwise.display.theme" in found else NUMERICAL
     digest = hashlib.sha256(" ".join(map(_version, libraries)).encode())
+    if kinds is not None:
+        studies = [name for name in found if name.startswith(STUDIES)]
+        kinds = frozenset(kinds).union(*map(_mentioned_by, studies))
     for module in sorted(found):
         if kinds is not None and module in CATALOGUES:
-            users = [other for other in found if module in _imports(other)]
-            code = _used_part(module, kinds, frozenset().union(*map(_names_in, users)))
+            taken = [_taken(module, other) for other in found if module in _imports(other)]
+            code = _used_part(_source(module), kinds, frozenset().union(*taken))
         else:
-            code = _code(module)
+            code = _dump(_tree(_source(module)))
         digest.update(f"{module} {code}".encode())
     return digest.hexdigest()[:16]
 
@@ -79,24 +87,26 @@ def _path(module: str) -> Path | None:
     return next((file for file in files if file.suffix == ".py" and file.is_file()), None)
 
 
-def _parse(module: str) -> ast.Module:
-    """The syntax tree without docstrings, and without the declaration of a study."""
+@cache
+def _source(module: str) -> bytes:
     path = _path(module)
-    tree = ast.parse(path.read_bytes() if path else "")
-    if module.startswith("foldwise."):
-        tree.body = [node for node in tree.body if _defines(node) != {"STUDY"}]
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = [line for line in node.body if not _is_docstring(line)]
-    return tree
-
-
-_tree = cache(_parse)
+    return path.read_bytes() if path else b""
 
 
 @cache
-def _code(module: str) -> str:
-    return hashlib.sha256(ast.dump(_tree(module)).encode()).hexdigest()
+def _tree(source: bytes) -> ast.Module:
+    """The syntax tree without docstrings, and without the declaration of a study."""
+    tree = ast.parse(source)
+    tree.body = [node for node in tree.body if not _declares_a_study(node)]
+    pending: list[Any] = [tree]
+    while pending:
+        node = pending.pop()
+        node.body = [line for line in node.body if not _is_docstring(line)]
+        pending += [line for line in node.body if hasattr(line, "body")]
+    return tree
+
+
+_dump = cache(ast.dump)
 
 
 @cache
@@ -107,8 +117,7 @@ def _imports(module: str) -> list[str]:
     on first use, so it is followed only from a module that imports it.
     """
     top, parent = module.partition(".")[0], module.rpartition(".")[0]
-    package = module if str(_path(module)).endswith("__init__.py") else parent
-    names = {*_mentioned(_tree(module), package), *({parent} - {"foldwise"})}
+    names = _mentioned_by(module) | {parent} - {"foldwise"}
 
     def is_followed(name: str) -> bool:
         if name.partition(".")[0] in (top, "foldwise"):
@@ -119,36 +128,51 @@ def _imports(module: str) -> list[str]:
     return list(filter(is_followed, names))
 
 
-def _mentioned(tree: ast.AST, package: str) -> Iterator[str]:
+def _mentioned_by(module: str) -> set[str]:
+    is_package = str(_path(module)).endswith("__init__.py")
+    return _mentioned(_tree(_source(module)), module if is_package else module.rpartition(".")[0])
+
+
+def _taken(module: str, user: str) -> set[str]:
+    """The names that `user` imports from the module, or may reach as its attributes."""
+    prefix = f"{module}."
+    names = {name.removeprefix(prefix) for name in _mentioned_by(user) if name.startswith(prefix)}
+    return names | _names(_tree(_source(user)), ast.Attribute, "attr")
+
+
+@cache
+def _mentioned(tree: ast.AST, package: str) -> set[str]:
     """Imported names, and strings, since a module that loads on first use is named in one.
 
     Our results' method `plot` is passed over: no fit depends on how its result can be drawn.
     """
     is_ours = package.partition(".")[0] == "foldwise"
-    for node in ast.iter_child_nodes(tree):
+    names, pending = set(), [tree]
+    while pending:
+        node = pending.pop()
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             source = resolve_name("." * node.level + (node.module or ""), package)
-            yield source
-            yield from (f"{source}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            if node.value != "foldwise":
-                yield node.value.partition(":")[0]
+            names |= {source, *(f"{source}.{alias.name}" for alias in node.names)}
+        elif isinstance(node, ast.Constant) and node.value != "foldwise":
+            names.add(str(node.value).partition(":")[0])
         elif not (is_ours and isinstance(node, ast.FunctionDef) and node.name == "plot"):
-            yield from _mentioned(node, package)
+            pending += ast.iter_child_nodes(node)
+    return names
 
 
 @cache
-def _used_part(module: str, kinds: Collection[str], wanted: frozenset[str]) -> str:
+def _used_part(source: bytes, kinds: Collection[str], wanted: frozenset[str]) -> str:
     """The code behind the `wanted` names of a catalogue, whose KINDS holds only these `kinds`."""
     statements: list[ast.stmt] = []
-    for node in _parse(module).body:
+    for node in _tree(source).body:
         if _defines(node) == {"KINDS"} and isinstance(entries := vars(node)["value"], ast.Dict):
             pairs = zip(entries.keys, entries.values, strict=True)
             kept = [(k, v) for k, v in pairs if not isinstance(k, ast.Constant) or k.value in kinds]
-            entries.keys, entries.values = [k for k, _ in kept], [v for _, v in kept]
-        if isinstance(node, ast.ImportFrom):
+            statements.append(copy(node))
+            vars(statements[-1])["value"] = ast.Dict([k for k, _ in kept], [v for _, v in kept])
+        elif isinstance(node, ast.ImportFrom):
             statements += [ast.ImportFrom(node.module, [name], node.level) for name in node.names]
         else:
             statements.append(node)
@@ -156,7 +180,7 @@ def _used_part(module: str, kinds: Collection[str], wanted: frozenset[str]) -> s
         used = [node for node in statements if _defines(node) & wanted or not _defines(node)]
         needed = wanted.union(*map(_names, used))
         if needed == wanted:
-            return " ".join(map(ast.dump, used))
+            return " ".join(map(_dump, used))
         wanted = needed
 
 
@@ -169,15 +193,13 @@ def _defines(node: ast.stmt) -> set[str]:
     return {target.id for target in targets if isinstance(target, ast.Name)}
 
 
-def _names(tree: ast.AST) -> set[str]:
-    """The variables, attributes and imported names that the code uses."""
-    fields = {ast.Name: "id", ast.Attribute: "attr", ast.alias: "name"}
-    return {getattr(node, fields[type(node)]) for node in ast.walk(tree) if type(node) in fields}
-
-
 @cache
-def _names_in(module: str) -> set[str]:
-    return _names(_tree(module))
+def _names(tree: ast.AST, kind: type = ast.Name, field: str = "id") -> set[str]:
+    return {getattr(node, field) for node in ast.walk(tree) if isinstance(node, kind)}
+
+
+def _declares_a_study(node: ast.stmt) -> bool:
+    return _defines(node) == {"STUDY"} and "Study" in _names(node)
 
 
 def _is_docstring(node: ast.stmt) -> bool:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from foldwise import catalogue
+from foldwise.catalogue import KINDS, make_learner
 from foldwise.simulation.config import (
     Config,
     DatasetEntry,
@@ -41,7 +41,7 @@ def build_setting(
     distribution = build_distribution(dataset, titanic_path)
     if distribution.task == "classification" and learner.classifier:
         learner = learner.classifier
-    estimator = catalogue.make_learner(learner.kind, distribution.task, learner.params)
+    estimator = make_learner(learner.kind, distribution.task, learner.params)
     if dataset.kind != "table" or not isinstance(distribution, Table):
         return Setting(dataset_name, learner_name, distribution, estimator)
     from foldwise.simulation import user_table  # The audit is slow to load.
@@ -139,7 +139,7 @@ class Job(Section):
         skip = ("foldwise.simulation.study", *([] if own_table else [f"{__package__}.user_table"]))
         # An option may name a kind too, as of a learner to compare against.
         words = set(re.findall(r"\w+", self.model_dump_json()))
-        kinds = frozenset(words & {*catalogue.KINDS, *SIMULATED})
+        kinds = frozenset(words & {*KINDS, *SIMULATED})
         return fingerprint(self.cases[0].module, __name__, *models, skip=skip, kinds=kinds)
 
     def run(self, titanic_path: str) -> pd.DataFrame:

@@ -34,9 +34,12 @@ def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
 
     A former option wins over its successor, since it comes from a file merged over today's config.
     """
+    gone = []
+    if isinstance(studies := values.get("studies"), dict):
+        gone = [f"studies.{name}" for name in REMOVED_STUDIES if name in studies]
+        values = values | {"studies": {k: studies[k] for k in studies if k not in REMOVED_STUDIES}}
     with _at("config"):
         config = Config(**checked(Config, values))
-    gone = [f"studies.{name}" for name in REMOVED_STUDIES if config.studies.pop(name, None)]
     for name in REMOVED_FIGURES:
         if config.figures.only and name in config.figures.only:
             config.figures.only.remove(name)

@@ -1,0 +1,160 @@
+from copy import deepcopy
+
+import pandas as pd
+import pytest
+import yaml
+from runs import ROOT, snakemake
+from snakemake.utils import update_config
+
+from foldwise.simulation import jobs
+from foldwise.simulation.config import Config
+from foldwise.simulation.loading import ConfigError, check_config, read_config
+from foldwise.simulation.study import all_studies
+
+SNAPSHOT = str(ROOT / "data/titanic.csv")
+MODULES = {k: m for study in all_studies().values() for k, m in study.experiments.items()}
+CURVES = ("learning_curves", MODULES["learning_curves"])
+
+
+def defaults(loader=yaml.SafeLoader):
+    config = yaml.load((ROOT / "config/config.yaml").read_text(), loader)
+    update_config(config, yaml.load((ROOT / "config/validation.yaml").read_text(), loader))
+    return config
+
+
+FULL = defaults()
+
+
+def merged(text):
+    config = deepcopy(FULL)
+    update_config(config, yaml.safe_load(text))
+    return config
+
+
+def all_cases(config):
+    return {name: list(jobs.cases(config, name, MODULES[name])) for name in config.studies}
+
+
+def curves(text):
+    return f"studies: {{learning_curves: {text}}}"
+
+
+@pytest.mark.parametrize(
+    ("override", "named"),
+    [
+        ("sead: 3", "sead"),
+        ("seed: -1", "seed"),
+        ("figures: {formats: [gif]}", "figures.formats"),
+        ("figures: {formats: [png, png]}", "repeated"),
+        ("studies: {ridge_map: {datasets: [linear]}}", "go together"),
+        ("figures: {widht: 3}", "widht"),
+        ("figures: {only: [k_swoop]}", "k_swoop"),
+        ("studies: {learning_curve: {}}", "unknown key 'learning_curve'"),
+        ("studies: {learning_curves: {run: [nothing]}}", "nothing"),
+        ("datasets: {'../up': {kind: linear}}", r"\.\./up"),
+        ("datasets: {linear: {kind: lineal}}", "lineal"),
+        ("datasets: {linear: {params: {nois: 1}}}", "nois"),
+        ("datasets: {linear: {params: {noise: -1}}}", "datasets.linear: noise"),
+        ("datasets: {linear: {params: {noise: .nan}}}", "datasets.linear: noise"),
+        ("learners: {svm: {params: {C: -1}}}", "'C'"),
+        ("learners: {svm: {params: {cost: 1}}}", "cost"),
+        ("learners: {knn: {params: {n_neighbors: 30}}}", "n_neighbors"),
+        ("learners: {svm: {kind: 'no_such_module:model'}}", "no_such_module"),
+        (curves("{learners: [svn]}"), "svn"),
+        (curves("{options: {sises: [30]}}"), "sises"),
+        (curves("{options: {sizes: [1]}}"), "sizes"),
+        (curves("{options: {repetitions: 0}}"), "repetitions"),
+        (curves("{cases: {titanic: {sizes: [25, 891]}}}"), "titanic-svm: sizes"),
+        (curves("{cases: {titanik: {sizes: [25]}}}"), "titanik"),
+    ],
+)
+def test_a_bad_config_is_refused_by_name(override, named):
+    with pytest.raises(ConfigError, match=named):
+        check_config(read_config(merged(override))[0], SNAPSHOT)
+
+
+def test_a_number_that_yaml_reads_as_text_is_a_number():
+    config = merged("learners: {ridge: {params: {alpha: 1e-3}}}")
+    *_, case = jobs.cases(Config(**config), *CURVES)
+    assert case.arguments(SNAPSHOT)["setting"].estimator.alpha == 0.001
+
+
+def test_every_value_may_arrive_as_text():
+    """Snakemake reads the values inside `--config` with this loader."""
+    found, expected = (read_config(each)[0] for each in (defaults(yaml.BaseLoader), FULL))
+    for key in ("seed", "titanic", "figures", "learners"):
+        assert getattr(found, key) == getattr(expected, key)
+    for both in zip(all_cases(found).values(), all_cases(expected).values(), strict=True):
+        for pair in zip(*both, strict=True):
+            assert repr(pair[0].arguments(SNAPSHOT)) == repr(pair[1].arguments(SNAPSHOT))
+
+
+def test_run_filters_the_cases_beside_the_grid():
+    def names(run):
+        config = Config(**merged(f"studies: {{k_sweep: {{datasets: [linear], {run}}}}}"))
+        return [case.case for case in all_cases(config)["k_sweep"]]
+
+    grid = ["linear-svm", "linear-tree", "linear-knn", "linear-ridge"]
+    assert names("") == [*grid, "full_svm", "full_tree", "full_knn", "full_ridge"]
+    assert names("run: [full_knn]") == [*grid, "full_knn"]
+    assert names("run: []") == grid
+
+
+@pytest.mark.parametrize("name", ["config", "smoke", "large"])
+def test_a_config_of_version_1_opens(name):
+    config, ignored = read_config(merged((ROOT / f"tests/data/version-1/{name}.yaml").read_text()))
+    assert "studies.stability_calibration no longer exists" in ignored[0]
+    cases = all_cases(config)
+    for own in cases.values():
+        own[0].arguments(SNAPSHOT)
+    expensive = cases["coverage"][0].arguments(SNAPSHOT)["options"].expensive_repetitions
+    assert expensive == {"config": 100, "smoke": 5, "large": 4000}[name]
+
+
+def test_what_was_renamed_is_followed_and_what_was_deleted_is_named():
+    former = """
+    figures: {only: [risk_curves, estimate_errors]}
+    studies:
+      repeats: {options: {seeds: 4}}
+      cheng_trees: {options: {slack: 1}}
+      scores:
+        options: {methods: [folds.delta], population: 900, dependence: groups, sizes: pareto}
+    """
+    config, ignored = read_config(merged(former))
+    options = all_cases(config)["scores"][0].arguments(SNAPSHOT)["options"]
+    assert (options.methods, options.test_size) == (["folds.usual"], 900)
+    assert (options.design, options.group_sizes) == ("groups", "pareto")
+    assert config.figures.only == ["risk_curves"]
+    for name, sentence in zip(["repeats", "estimate_errors", "slack"], ignored, strict=True):
+        assert name in sentence
+
+
+@pytest.mark.parametrize("name", ["smoke", "large"])
+def test_the_shipped_configs_hold_nothing_of_the_past(name):
+    config, ignored = read_config(merged((ROOT / f"config/{name}.yaml").read_text()))
+    assert not ignored and all(own[0].arguments(SNAPSHOT) for own in all_cases(config).values())
+
+
+def test_the_split_into_jobs_changes_no_number():
+    small = (
+        "datasets: [linear], learners: [tree, ridge], options: {sizes: [10, 20], repetitions: 5}"
+    )
+
+    def results(extra):
+        parts = jobs.jobs(Config(**merged(curves(f"{{{small}{extra}}}"))), *CURVES).values()
+        return len(parts), pd.concat([job.run(SNAPSHOT) for job in parts]).to_csv(index=False)
+
+    splits = ["cases_per_job: 9", "cases_per_job: 1", "cases_per_job: 2, repetitions_per_job: 2"]
+    counts, tables = zip(*(results(f", {split}") for split in splits), strict=True)
+    assert counts == (1, 2, 3) and len(set(tables)) == 1
+
+
+def test_snakemake_refuses_before_any_job_starts(tmp_path):
+    done = snakemake(tmp_path, config={"studies": {"learning_curve": {}}}, check=False)
+    assert done.returncode != 0 and "unknown key 'learning_curve'" in done.stdout
+    assert "Traceback" not in done.stdout and not (tmp_path / "logs").exists()
+
+
+def test_the_workflow_passes_snakemakes_lint(tmp_path):
+    done = snakemake(tmp_path, "--lint", "text", config={"studies": {"repeats": {}}})
+    assert "good condition" in done.stdout and "repeats no longer exists" in done.stdout
