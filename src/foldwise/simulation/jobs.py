@@ -127,7 +127,7 @@ class Job(Section):
     """Cases of one experiment that share a process, and so its start-up."""
 
     cases: list[Case]
-    module_folders: list[str] = []
+    module_folders: tuple[str, ...] = ()
 
     def data_files(self) -> list[str]:
         return sorted({case.data_file for case in self.cases if case.data_file})
@@ -136,7 +136,8 @@ class Job(Section):
         """The fingerprint of the code that the job runs, a user's own models included."""
         models = sorted({model for case in self.cases for model in case.own_models})
         own_table = any(case.dataset and case.dataset[1].kind == "table" for case in self.cases)
-        skip = ("foldwise.simulation.study", *([] if own_table else [f"{__package__}.user_table"]))
+        unused = ["fingerprint", "study"] if own_table else ["fingerprint", "study", "user_table"]
+        skip = tuple(f"{__package__}.{name}" for name in unused)
         # An option may name a kind too, as of a learner to compare against.
         words = set(re.findall(r"\w+", self.model_dump_json()))
         kinds = frozenset(words & {*KINDS, *SIMULATED})
@@ -187,7 +188,7 @@ def jobs(config: Config, experiment: str, module: str) -> dict[str, Job]:
     for start in range(0, len(parts), section.cases_per_job):
         first, *others = batch = parts[start : start + section.cases_per_job]
         name = first.case + (f".{first.first}" if first.first else "")
-        folders = config.module_folders if any(part.own_models for part in batch) else []
+        folders = tuple(config.module_folders) if any(part.own_models for part in batch) else ()
         job = Job(cases=batch, module_folders=folders)
         found[f"{name}+{len(others)}" if others else name] = job
     return found

@@ -21,8 +21,10 @@ RENAMED_OPTIONS = {
 RENAMED_METHODS = {"folds.corrected_t_folds": "folds.corrected_t", "folds.delta": "folds.usual"}
 REMOVED_OPTIONS = {"cheng_trees": ["split_size", "slack", "max_depth"]}
 REMOVED_STUDIES = ["certificate_on_table", "k_seeds", "repeats", "stability_calibration"]
-REMOVED_FIGURES = """cheng_constants consistency coverage_against_width estimate_errors
-    score_coverage stability_gain stability_regularisation training_error""".split()
+REMOVED_FIGURES = [
+    *("cheng_constants", "consistency", "coverage_against_width", "estimate_errors"),
+    *("score_coverage", "stability_gain", "stability_regularisation", "training_error"),
+]
 
 
 class ConfigError(ValueError):
