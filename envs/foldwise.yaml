@@ -6,7 +6,7 @@ dependencies:
   - annotated-types>=0.7
   - filelock>=3.16
   - jinja2>=3.1
-  - joblib>=1.4
+  - joblib>=1.5
   - markdown-it-py>=3
   - matplotlib-base>=3.10
   - numba>=0.61

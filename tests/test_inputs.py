@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
-from foldwise.auditing.preparation import with_preparation
+from foldwise.auditing.data import Encoding
 from foldwise.cli.main import main
 
 N = 60
@@ -181,8 +181,9 @@ def test_preparation_is_fitted_inside_each_fold(command, titanic_path):
     y, tickets = table["Survived"], table[["Ticket", "Sex"]].astype("category")
     encoded_first = tickets[[]].assign(rate=y.groupby(table["Ticket"]).transform("mean"))
     assert fw.cross_validate(RidgeClassifier(), encoded_first, y).estimate < 0.08
-    model = with_preparation(RidgeClassifier(), tickets)
-    assert fw.cross_validate(model, tickets, y).estimate > 0.15
+    encoding = Encoding.of(tickets)
+    model = encoding.pipeline(RidgeClassifier())
+    assert fw.cross_validate(model, encoding.encode(tickets), y).estimate > 0.15
     # One far row would shrink the other rows' scale, if the scaler saw it from its test fold.
     far, target = X.assign(a=[1e3, *X["a"][1:]]), X["a"] + X["b"]
     inside = fw.cross_validate(make_pipeline(StandardScaler(), Ridge()), far, target).estimate

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foldwise.auditing.audit import audit
-    from foldwise.auditing.findings import Details, Difference, ModelAudit
-    from foldwise.auditing.results import Audit
+    from foldwise.auditing.results import Audit, Details, Difference, ModelAudit
     from foldwise.diagnostics.diagnostic import Diagnostic
     from foldwise.inference.certificate.certify import Certificate, certify
     from foldwise.inference.choose_k import Choice, choose_k

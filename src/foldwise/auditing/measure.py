@@ -29,7 +29,7 @@ from foldwise.inference.fitting import executing_plan, fit, sees_every_class
 from foldwise.inference.importance import Importance, measure_importance
 from foldwise.inference.influences import Influences, influences_of
 from foldwise.inference.interval import interval
-from foldwise.inference.learning_curve import LearningCurve, _curve, count_halvings, fit_points
+from foldwise.inference.learning_curve import LearningCurve, count_halvings, curve_of, fit_points
 from foldwise.inference.limits import limits, sampling_variance
 from foldwise.inference.plan import NO_PAIRS, Plan, draw_plan
 from foldwise.inference.predictions import Predictions, held_out
@@ -255,7 +255,7 @@ def _learning_curve(
         values, training = influences_of(point.held_out, loss), point.training_scores(loss)
         stderr = math.sqrt(sampling_variance(values.losses, values.units, values.weights))
         rows.append((point.rows, values.estimate, stderr, training.mean(), training.std(ddof=1)))
-    curve = _curve(points, failure, judge, options.level)
+    curve = curve_of(points, failure, judge, options.level)
     return curve, pd.DataFrame(rows, columns=CURVE_COLUMNS)
 
 

@@ -29,7 +29,7 @@ from foldwise.display.theme import (
     theme,
 )
 from foldwise.display.wording import number, quote
-from foldwise.inference.comparison import Comparison, _versus_finding
+from foldwise.inference.comparison import Comparison, versus_finding
 from foldwise.inference.importance import Importance
 from foldwise.inference.learning_curve import LearningCurve
 from foldwise.inference.segments import Segments
@@ -66,7 +66,7 @@ def _forests(audit: Audit) -> dict[str, Drawing]:
     """By the titles of the tables that they show."""
     drawings, joint = {}, "The limits hold for all models at once."
     if audit.versus is not None:
-        finding = _versus_finding(audit.versus, audit.baseline_model, audit.margin)
+        finding = versus_finding(audit.versus, audit.baseline_model, audit.margin)
         caption = f"{finding} A line to the right of 0 shows a gain. {joint}"
         drawings["Gains over the baseline"] = _forest(audit.comparison, caption)
     elif len(audit.models) > 1:

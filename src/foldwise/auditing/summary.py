@@ -10,7 +10,7 @@ import pandas as pd
 from foldwise.auditing.scoring import OF_ONE_CLASS
 from foldwise.display.wording import count, is_on_command_line, listing, number, quote, with_limits
 from foldwise.inference.certificate.certify import Certificate
-from foldwise.inference.comparison import _versus_cells, _versus_finding
+from foldwise.inference.comparison import versus_cells, versus_finding
 from foldwise.inference.interval import RiskInterval
 from foldwise.inference.plan import Plan
 from foldwise.inference.results import aligned
@@ -55,7 +55,7 @@ def tables(audit: Audit) -> dict[str, pd.DataFrame]:
     """The tables as text, by their titles on the page."""
     found = {}
     if audit.versus is not None:
-        found["Gains over the baseline"] = _versus_cells(
+        found["Gains over the baseline"] = versus_cells(
             audit.versus, audit.selected.label.text, audit.level
         )
     if len(audit.models) > 1:
@@ -203,7 +203,7 @@ def answer(audit: Audit) -> Lines:
         lines = [("Best", _best(audit))] if len(audit.models) > 1 else []
         lines += [("Estimate", _estimate(audit)), ("Baseline", _baseline(audit))]
     else:
-        lines = [("Versus", _versus_finding(audit.versus, audit.baseline_model, audit.margin))]
+        lines = [("Versus", versus_finding(audit.versus, audit.baseline_model, audit.margin))]
         lines += [("Estimate", _estimate(audit)), ("Constant", _baseline(audit))]
     if scores := _other_scores(audit, audit.winner):
         whose = "Of that model, not allowing for the choice: " if len(audit.models) > 1 else ""

@@ -111,8 +111,8 @@ class Comparison(Result):
     def finding(self) -> str:
         own = self.selected
         if self.versus is not None:
-            gains = aligned(_versus_cells(self.versus, own.label.text, self.level), PRINTED_ROWS)
-            return f"{_versus_finding(self.versus, self.baseline, self.margin)}\n\n{gains}"
+            gains = aligned(versus_cells(self.versus, own.label.text, self.level), PRINTED_ROWS)
+            return f"{versus_finding(self.versus, self.baseline, self.margin)}\n\n{gains}"
         fits = f", from {count(self.n_fits, 'fit')}" if self.n_fits else ""
         return (
             f"{self._verdict()}\nWith the choosing allowed for, its {own.label.text} is "
@@ -263,7 +263,7 @@ def gains_over(
     return table.sort_values("gain", ascending=False, kind="stable", ignore_index=True)
 
 
-def _versus_finding(versus: pd.DataFrame, baseline: Any, margin: float) -> str:
+def versus_finding(versus: pd.DataFrame, baseline: Any, margin: float) -> str:
     """The verdicts in one sentence."""
     phrases = {
         "better": "better than {}",
@@ -281,7 +281,7 @@ def _versus_finding(versus: pd.DataFrame, baseline: Any, margin: float) -> str:
     return "; ".join(clauses) + "."
 
 
-def _versus_cells(versus: pd.DataFrame, measure: str, level: float) -> pd.DataFrame:
+def versus_cells(versus: pd.DataFrame, measure: str, level: float) -> pd.DataFrame:
     """The table as it is printed."""
     limits = versus[["gain", "gain_low", "gain_high"]].to_numpy()
     return pd.DataFrame(

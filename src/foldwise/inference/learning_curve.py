@@ -272,10 +272,10 @@ def measure_curves(
         points.extend(fitted)
     except ValueError as error:
         failure = error
-    return {key: _curve(points, failure, score, options.level) for key, score in scores.items()}
+    return {key: curve_of(points, failure, score, options.level) for key, score in scores.items()}
 
 
-def _curve(
+def curve_of(
     fitted: list[Point], failure: ValueError | None, score: Score, level: float
 ) -> LearningCurve:
     full = fitted[0]
