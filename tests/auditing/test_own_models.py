@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from foldwise.simulation.pipeline import user_table
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
@@ -11,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import foldwise as fw
-from foldwise.simulation.pipeline import user_table
 
 N = 40
 RNG = np.random.default_rng(0)

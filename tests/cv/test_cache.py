@@ -28,7 +28,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import foldwise as fw
 from foldwise.cv import cache, refit
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.cv.splits import hold_out
 from foldwise.engines.dispatch import fit_splits
 

@@ -20,7 +20,7 @@ from sklearn.svm import SVC
 from sklearn.utils import all_estimators, get_tags
 
 import foldwise as fw
-from foldwise.cv.seeding import pinned
+from foldwise.cv.estimators import pinned
 from foldwise.metrics.losses import make_loss
 
 N = 48

@@ -22,7 +22,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.cv.refit import Executor
 from foldwise.cv.splits import hold_out
 from foldwise.engines import dispatch, guard

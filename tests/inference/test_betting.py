@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.inference.certificate import betting
 from foldwise.inference.certificate.forward import forward
 

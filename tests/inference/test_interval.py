@@ -17,7 +17,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from foldwise import cross_validate, risk_interval
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.inference.interval import reported_limits
 from foldwise.inference.limits import squared_error
 from foldwise.inference.plan import Plan

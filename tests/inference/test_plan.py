@@ -7,7 +7,8 @@ from refitting import pair_losses
 from sklearn.linear_model import Ridge
 
 import foldwise as fw
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.inference.plan import draw_folds
 
 N = 60

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from foldwise.diagnostics.rows import check_rows
 from scipy import signal, sparse
 from sklearn import datasets
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import TimeSeriesSplit
 
 import foldwise as fw
-from foldwise.diagnostics.rows import check_rows, row_hashes
+from foldwise.diagnostics.columns import row_hashes
 from foldwise.seeds import stream
 
 N = 200

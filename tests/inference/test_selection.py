@@ -4,7 +4,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.inference.selection import nested_table, optimism, split_half_estimate
 
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from foldwise.simulation.changes import draw_changes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -18,7 +19,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import foldwise as fw
 from foldwise.seeds import stream
-from foldwise.simulation.changes import draw_changes
 from foldwise.simulation.datasets.synthetic import Linear, RandomLabels, TwoGaussians
 
 X, Y = Linear().sample(60, stream(0, "rows"))

@@ -7,7 +7,8 @@ from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.svm import SVC
 
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.display.theme import theme
 from foldwise.replication.studies.learning_curves import remarks, results
 from foldwise.replication.studies.learning_curves.small_samples import losses

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from foldwise.cv import refit, splits
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits, join, scored_on
 from foldwise.display.wording import describe

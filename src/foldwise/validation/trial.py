@@ -14,7 +14,8 @@ from sklearn.base import clone
 import foldwise as fw
 from foldwise.catalogue import make_learner
 from foldwise.cv import refit
-from foldwise.cv.problem import Options, Problem, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options, Problem
 from foldwise.metrics.score import Score
 from foldwise.seeds import stream
 from foldwise.simulation.datasets import Draw

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.cv.estimators import pinned
 from foldwise.cv.problem import Problem
-from foldwise.cv.seeding import pinned
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines.dispatch import evaluate
 from foldwise.metrics.losses import Loss, squared

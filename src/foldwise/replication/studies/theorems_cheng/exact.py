@@ -11,7 +11,8 @@ from scipy.stats import binom
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.neighbors import KNeighborsClassifier
 
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.cv.splits import scored_on
 from foldwise.engines.dispatch import evaluate
 from foldwise.metrics import losses

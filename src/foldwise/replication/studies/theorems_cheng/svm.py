@@ -14,7 +14,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.problem import Options
 from foldwise.cv.splits import scored_on
 from foldwise.engines.dispatch import evaluate
 from foldwise.metrics import losses
