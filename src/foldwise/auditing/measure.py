@@ -31,7 +31,7 @@ from foldwise.inference.influences import Influences, influences_of
 from foldwise.inference.interval import interval
 from foldwise.inference.learning_curve import LearningCurve, count_halvings, curve_of, fit_points
 from foldwise.inference.limits import limits, sampling_variance
-from foldwise.inference.plan import NO_PAIRS, Plan, draw_plan
+from foldwise.inference.plan import NO_SETS, Plan, draw_plan
 from foldwise.inference.predictions import Predictions, held_out
 from foldwise.inference.stability import stability
 from foldwise.metrics.losses import NAMED, Response
@@ -242,7 +242,7 @@ def _learning_curve(
 ) -> tuple[LearningCurve, pd.DataFrame]:
     """That of the judging score, and the same fits under the loss. Both end at the estimate."""
     loss, judge = scored.loss.score, scored.judged.score
-    folds, responses = replace(predictions.plan, pairs=NO_PAIRS), [loss.needs, judge.needs]
+    folds, responses = replace(predictions.plan, sets=NO_SETS), [loss.needs, judge.needs]
     with executing((1 + count_halvings(folds)) * folds.n_fits, options.n_jobs) as executor:
         fitted = fit_points(problem, folds, responses, options.random_state, executor)
         points, failure = [replace(next(fitted), held_out=predictions)], None

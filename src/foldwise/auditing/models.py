@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from foldwise import catalogue
 from foldwise.auditing.data import Data, Encoding
 from foldwise.cv import refit
+from foldwise.cv.arguments import with_estimator
 from foldwise.cv.estimators import check_estimator, classifies
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import Features
@@ -135,7 +136,7 @@ def fit_to_all(name: str, estimator: Any, data: Data, prepare: bool | None) -> F
         )
     failures, rows = [], np.arange(len(data.y))
     for inputs, candidate, X in _offers(estimator, data, prepare):
-        problem = data.problem.with_estimator(candidate, data.options, X)
+        problem = with_estimator(data.problem, candidate, data.options, X)
         try:
             model = refit.fit(problem, rows)
             predictions = refit.respond(problem, model, rows)

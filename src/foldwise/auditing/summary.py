@@ -101,7 +101,7 @@ def _about_plan(plan: Plan) -> str:
         return "a test set, which the model is taken never to have seen"
     if plan.in_time_order:
         return f"{plan.k} folds in time order, each by a model trained on earlier rows only"
-    if not plan.has_pairs:
+    if not plan.has_further_fits:
         return f"one run of {plan.k}-fold cross-validation, made elsewhere"
     pairs = "each pair" if plan.measured is None else f"each of {len(plan.pairs)} pairs"
     repeats = f", repeated {plan.repeats} times" if plan.repeats > 1 else ""

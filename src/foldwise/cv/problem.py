@@ -42,7 +42,7 @@ class Options:
     level: float = 0.95
     pos_label: Any = None
     cv: Any = None
-    k: int = 10
+    k: int | None = None
     max_fits: int | None = None
     repeats: int = 1
     stratify: bool | None = None

@@ -68,7 +68,7 @@ def from_rows(y: Any, folds: Any, given: Mapping[Any, Any], options: Options) ->
             raise ValueError(f"y has {len(y):,} rows but {method} has {len(array):,}")
         entries[method] = array[plan.splits.scored.rows]
     names = {method: _name_of(values) for method, values in given.items()}
-    return replace(_checked(plan, entries, options, names), index=index)
+    return _checked(replace(plan, index=index), entries, options, names)
 
 
 def from_plan(plan: Plan, frame: Any, given: Mapping[Any, Any], options: Options) -> Predictions:
@@ -80,7 +80,7 @@ def from_plan(plan: Plan, frame: Any, given: Mapping[Any, Any], options: Options
             method: list(each) if isinstance(each, Iterator) else each
             for method, each in given.items()
         }
-        entries = _from_fits(plan.splits, given, labels)
+        entries = _from_fits(plan.splits, given, labels, plan.index)
         names = {method: _name_of(next(iter(by_fit))) for method, by_fit in given.items()}
         return _checked(plan, entries, options, names)
     if given:
@@ -109,7 +109,7 @@ def fold_numbers(folds: Any, n: int, groups: np.ndarray | None) -> np.ndarray:
 
 
 def _from_fits(
-    splits: Splits, given: Mapping[Response, Any], classes: Any, index: pd.Index | None = None
+    splits: Splits, given: Mapping[Response, Any], classes: Any, index: pd.Index | None
 ) -> Entries:
     """From one array per fit."""
     entries = {}
@@ -192,12 +192,12 @@ def _checked(
         raise ValueError("regression needs numbers, in y and in predict")
     found, weights = [*problem.diagnostics, *notes], problem.weights
     if plan.is_test_set:
-        plan = Plan.of_test_set(plan.y, problem.groups)
+        plan = replace(plan, groups=problem.groups)
     elif problem.originals is not None:
         check_copies_stay_together(
             problem, plan.splits, "Remove the copies, and cross-validate again."
         )
-    if plan.has_pairs:
+    if plan.has_further_fits:
         method = max(outputs, key=lambda method: method != "predict")
         found += stray_fits(outputs[method], plan.splits.scored.rows, plan.splits.scored.owners)
     source = "fixed" if plan.is_test_set else "collected"
@@ -233,7 +233,7 @@ def _place(plan: Plan, marked: np.ndarray) -> str:
     """The first marked entry, in words."""
     entry, scored = np.nonzero(marked)[0][0], plan.splits.scored
     row = f"row {scored.rows[entry]}"
-    return f"{row} of fit {scored.owners[entry]}" if plan.has_pairs else row
+    return f"{row} of fit {scored.owners[entry]}" if plan.has_further_fits else row
 
 
 def _complete(method: Response, values: np.ndarray, plan: Plan) -> np.ndarray:

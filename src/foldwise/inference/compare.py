@@ -39,7 +39,7 @@ def compare(
     *,
     scoring: Any = None,
     loss: str | Loss | RowLoss | None = None,
-    k: int = 10,
+    k: int | None = None,
     level: float = 0.95,
     groups: Any = None,
     sample_weight: Any = None,
@@ -253,7 +253,7 @@ def predict_all(
     asks_for_plan = any(
         getattr(options, name) is not None for name in ("groups", "time", "max_fits")
     )
-    asks_for_plan |= (options.k, options.repeats, options.stratify) != (10, 1, None)
+    asks_for_plan |= (options.k, options.repeats, options.stratify) != (None, 1, None)
     if options.groups is None:
         own_groups = (each.plan.groups for each in given.values() if each.plan.groups is not None)
         options = replace(options, groups=next(own_groups, None))
@@ -328,7 +328,7 @@ def _shared_rows(
                 f"{differs.argmax()}: the candidates must be on the same rows, in the same order"
             )
     indexes = {"y": rows.index} | {
-        f"candidate {name!r}": each.index for name, each in given.items()
+        f"candidate {name!r}": each.plan.index for name, each in given.items()
     }
     known = [(name, index) for name, index in indexes.items() if index is not None]
     for name, index in known[1:]:

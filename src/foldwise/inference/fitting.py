@@ -42,7 +42,7 @@ def risk_interval(
     X: Any,
     y: Any,
     *,
-    k: int = 10,
+    k: int | None = None,
     level: float = 0.95,
     loss: str | Loss | RowLoss | None = None,
     scoring: Any = None,
@@ -154,7 +154,7 @@ def risk_interval(
 def make_plan(
     y: Any,
     *,
-    k: int = 10,
+    k: int | None = None,
     max_fits: int | None = None,
     repeats: int = 1,
     groups: Any = None,
@@ -210,7 +210,7 @@ def make_plan(
     k = int(fold.max()) + 1
     check_count("the number of folds", k, FEWEST_FOLDS, MOST_FOLDS)
     pairs = choose_pairs(k, fits_per_repeat(max_fits, 1, k) - k)
-    return Plan(problem.y.copy(), fold[None], pairs, groups)
+    return Plan(problem.y.copy(), fold[None], pairs, groups, index=problem.index)
 
 
 def fit_folds(
@@ -218,7 +218,7 @@ def fit_folds(
     X: Any,
     y: Any,
     *,
-    k: int = 10,
+    k: int | None = None,
     max_fits: int | None = None,
     repeats: int = 1,
     groups: Any = None,
@@ -314,7 +314,6 @@ def predictions_of(problem: Problem, plan: Plan, fits: Fits) -> Predictions:
         tuple(problem.diagnostics),
         problem.row_names,
         problem.positive,
-        problem.index,
         problem.table,
     )
 

@@ -23,7 +23,7 @@ from foldwise.inference.interval import RiskInterval, about_estimate, about_limi
 from foldwise.inference.plan import FEWEST_FOLDS, Plan
 from foldwise.inference.predictions import Predictions, scores_of
 from foldwise.inference.results import Result, merged
-from foldwise.metrics.score import Score, own_entries
+from foldwise.metrics.score import Score
 from foldwise.metrics.scoring import one_or_several
 
 MOST_SEGMENTS = 100
@@ -123,7 +123,7 @@ def segments_of(predictions: Predictions, segments: Any) -> pd.Categorical:
     if isinstance(segments, str):
         segments = column_of(predictions.table, segments, "segments")
     if isinstance(segments, pd.Series | pd.DataFrame):
-        n, index = len(predictions.y), predictions.index
+        n, index = len(predictions.y), predictions.plan.index
         check_order("segments", segments.index, pd.RangeIndex(n) if index is None else index, "y")
     return as_segments(segments, len(predictions.y))
 
@@ -237,8 +237,7 @@ def _as_test_set(
 
 def _own_entries(plan: Plan) -> np.ndarray:
     """For each repeat and tested row, where the outputs hold its k-fold prediction."""
-    tables = plan.tabulate(np.arange(len(plan.splits.scored.rows)))
-    return np.array(list(map(own_entries, tables, plan.fold)))
+    return plan.tabulate(np.arange(len(plan.splits.scored.rows)))[..., 0]
 
 
 def _not_judged(reasons: dict[Any, str | None]) -> list[Diagnostic]:

@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.files import write_atomically
-from foldwise.inference.plan import Plan
+from foldwise.inference.plan import NO_SETS, Plan
 from foldwise.inference.predictions import Predictions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ABOUT, _CHECKSUM = b"foldwise", b"foldwise_sha256"
 _OF_PLAN = ("groups", "times", "first_fit")
 
@@ -28,7 +28,7 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
         raise ValueError("only a target of numbers or text can be saved: convert y to either")
     by_row = {"y": predictions.y, "sample_weight": predictions.weights}
     by_row |= {name: getattr(plan, name) for name in _OF_PLAN}
-    if (index := predictions.index) is not None and index.dtype.kind in "iu":
+    if (index := plan.index) is not None and index.dtype.kind in "iu":
         by_row["index"] = np.asarray(index.tolist())
     columns = {name: pa.array(values) for name, values in by_row.items() if values is not None}
     columns["folds"] = _lists(plan.folds.T.ravel(), np.full(plan.n, plan.repeats))
@@ -38,7 +38,9 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
         columns[method] = _lists(values[np.argsort(rows, kind="stable")].ravel(), sizes)
     about = {
         "format_version": FORMAT_VERSION,
-        "pairs": plan.pairs.tolist(),
+        "sets": plan.sets.tolist(),
+        "stratified": plan.stratified,
+        "gap": plan.gap,
         "classes": None if predictions.classes is None else predictions.classes.tolist(),
         "shapes": {method: values.shape[1:] for method, values in predictions.outputs.items()},
         "positive": predictions.positive,
@@ -80,8 +82,19 @@ def load(path: str | os.PathLike) -> Predictions:
         raise ValueError(f"{path} is damaged, or was changed after saving: its checksum differs")
     columns = {name: _flat(table[name]) for name in table.column_names}
     folds = columns["folds"].reshape(len(table), -1).T.copy()
-    pairs = np.array(about["pairs"], dtype=np.intp).reshape(-1, 2)
-    plan = Plan(columns["y"], folds, pairs, *map(columns.get, _OF_PLAN))
+    if about["format_version"] == 1:
+        about |= {"sets": about["pairs"], "stratified": False, "gap": None}
+    plan = Plan(
+        columns["y"],
+        folds,
+        np.array(about["sets"]) if about["sets"] else NO_SETS,
+        groups=columns.get("groups"),
+        times=columns.get("times"),
+        first_fit=columns.get("first_fit"),
+        stratified=about["stratified"],
+        gap=about["gap"],
+        index=pd.Index(columns["index"]) if "index" in columns else None,
+    )
     places = np.argsort(np.argsort(plan.splits.scored.rows, kind="stable"))
     return Predictions(
         plan=plan,
@@ -92,7 +105,6 @@ def load(path: str | os.PathLike) -> Predictions:
         classes=None if about["classes"] is None else np.array(about["classes"]),
         weights=columns.get("sample_weight"),
         positive=about.get("positive"),
-        index=pd.Index(columns["index"]) if "index" in columns else None,
         method=about["method"],
         why_refitted=about["why_refitted"],
         diagnostics=tuple(
