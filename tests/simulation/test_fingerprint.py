@@ -20,7 +20,7 @@ class Sloped(Distribution):
     def sample(self, n, rng):
         return expit(SLOPE)
 KINDS: dict[str, type[Distribution]] = {"sloped": Sloped,"""
-NEW_LEARNER = 'KINDS = {"lda": LearnerKind("LDA", "sklearn.discriminant_analysis", "LDA", None),'
+NEW_LEARNER = 'KINDS = {"qda": LearnerKind("QDA", "sklearn.discriminant_analysis", "QDA", None),'
 
 
 def forget():
@@ -28,11 +28,11 @@ def forget():
         getattr(fingerprint, name).cache_clear()
 
 
-def code(learner="tree"):
+def code(learner="tree", module=RUN):
     """The fingerprint of a job, as a new run would find it."""
     forget()
     dataset, learner = ("a", DatasetEntry(kind="linear")), ("b", LearnerEntry(kind=learner))
-    case = Case(module=RUN, case="a-b", seed=1, options={}, dataset=dataset, learner=learner)
+    case = Case(module=module, case="a-b", seed=1, options={}, dataset=dataset, learner=learner)
     return Job(cases=[case]).code()
 
 
@@ -60,6 +60,8 @@ def edit(path, old, new):
 
 def test_what_cannot_change_a_number_reruns_nothing(unedited, folder):
     package = folder / "foldwise"
+    theorems = all_studies()["theorems_abou_moustafa"].experiments["coin_checks"]
+    before = code(module=theorems)
     edit(package / "cv/splits.py", '"""', '# A comment.\n\n"""Reworded. ')
     edit(package / "simulation/trial.py", "One learner on one sample", "A learner on a sample")
     edit(package / SYNTHETIC, "KINDS: dict[str, type[Distribution]] = {", NEW_DISTRIBUTION)
@@ -68,7 +70,7 @@ def test_what_cannot_change_a_number_reruns_nothing(unedited, folder):
     study = package / "replication/studies/learning_curves"
     edit(study / "__init__.py", 'title="', 'title="Another ')
     edit(study / "results.py", "\ndef ", "\ndef _renamed")
-    assert code() == unedited
+    assert code() == unedited and code(module=theorems) == before
 
 
 @pytest.mark.parametrize(

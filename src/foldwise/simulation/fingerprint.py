@@ -7,7 +7,6 @@ import ast
 import hashlib
 import sysconfig
 from collections.abc import Collection
-from copy import copy
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec, resolve_name
@@ -167,11 +166,12 @@ def _used_part(source: bytes, kinds: Collection[str], wanted: frozenset[str]) ->
     """The code behind the `wanted` names of a catalogue, whose KINDS holds only these `kinds`."""
     statements: list[ast.stmt] = []
     for node in _tree(source).body:
-        if _defines(node) == {"KINDS"} and isinstance(entries := vars(node)["value"], ast.Dict):
+        entries = getattr(node, "value", None)
+        if _defines(node) == {"KINDS"} and isinstance(entries, ast.Dict):
             pairs = zip(entries.keys, entries.values, strict=True)
             kept = [(k, v) for k, v in pairs if not isinstance(k, ast.Constant) or k.value in kinds]
-            statements.append(copy(node))
-            vars(statements[-1])["value"] = ast.Dict([k for k, _ in kept], [v for _, v in kept])
+            entries = ast.Dict([k for k, _ in kept], [v for _, v in kept])
+            statements.append(ast.Assign([ast.Name("KINDS")], entries))
         elif isinstance(node, ast.ImportFrom):
             statements += [ast.ImportFrom(node.module, [name], node.level) for name in node.names]
         else:
