@@ -117,6 +117,7 @@ def test_what_was_renamed_is_followed_and_what_was_deleted_is_named():
     studies:
       repeats: {options: {seeds: 4}}
       cheng_trees: {options: {slack: 1}}
+      coverage: {options: {methods: [folds.corrected_t_folds, splits.corrected_t]}}
       scores:
         options: {methods: [folds.delta], population: 900, dependence: groups, sizes: pareto}
     """
@@ -125,7 +126,9 @@ def test_what_was_renamed_is_followed_and_what_was_deleted_is_named():
     assert (options.methods, options.test_size) == (["folds.usual"], 900)
     assert (options.design, options.group_sizes) == ("groups", "pareto")
     assert config.figures.only == ["risk_curves"]
-    for name, sentence in zip(["repeats", "estimate_errors", "slack"], ignored, strict=True):
+    assert config.studies["coverage"].options.methods == ["splits.corrected_t"]
+    deleted = ["repeats", "estimate_errors", "slack", "corrected_t_folds"]
+    for name, sentence in zip(deleted, ignored, strict=True):
         assert name in sentence
 
 

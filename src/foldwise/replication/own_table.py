@@ -18,10 +18,9 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from foldwise.auditing import models
-from foldwise.auditing.progress import duration
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import Splits, hold_out, scored_on
-from foldwise.display.wording import count, quote
+from foldwise.display.wording import count, duration, quote
 from foldwise.engines.dispatch import evaluate
 from foldwise.files import write_atomically
 from foldwise.simulation import user_table

@@ -54,18 +54,26 @@ def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
                 del options[key]
                 gone.append(f"the option {key} of studies.{name}")
             if any(name in study.experiments for study in validation):
-                _rename(options)
+                gone += [f"the method {each} of studies.{name}" for each in _migrate(options)]
     return config, [f"{what} no longer exists, and is ignored: delete it." for what in gone]
 
 
-def _rename(options: dict[str, Any]) -> None:
+def _migrate(options: dict[str, Any]) -> Iterator[str]:
+    """Rename former keys and methods. Yield a method whose new name would mix it with another."""
     for former in RENAMED_OPTIONS.keys() & options.keys():
         options[RENAMED_OPTIONS[former]] = options.pop(former)
     if isinstance(options.get("sizes"), str):
         options["group_sizes"] = options.pop("sizes")
     for key in ("methods", "expensive_methods"):
-        if isinstance(options.get(key), list):
-            options[key] = [RENAMED_METHODS.get(str(name), name) for name in options[key]]
+        methods = options.get(key)
+        for former, present in RENAMED_METHODS.items():
+            if isinstance(methods, list) and former in methods:
+                # A table knows a method by the last part of its name.
+                if present.partition(".")[2] in [str(name).partition(".")[2] for name in methods]:
+                    options[key] = methods = [name for name in methods if name != former]
+                    yield former
+                else:
+                    options[key] = methods = [present if m == former else m for m in methods]
 
 
 def check_config(config: Config, titanic_path: str) -> None:
