@@ -11,8 +11,9 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.folds import plan_for
-from foldwise.cv.problem import Options, make_problem
+from foldwise.cv.arguments import make_problem
+from foldwise.cv.folds import splits_for
+from foldwise.cv.problem import Options
 
 RNG = np.random.default_rng(0)
 X, y = features(RNG, 40, 2, ["grid"]), RNG.standard_normal(40)
@@ -29,7 +30,8 @@ class Bootstrap:
 )
 @pytest.mark.parametrize("cv", [ShuffleSplit(3), TimeSeriesSplit(3), Bootstrap()])
 def test_shuffled_training_rows_are_served_and_repeated_ones_refitted(estimator, engine, cv):
-    splits = plan_for(make_problem(estimator, X, y, Options(independent=True)), cv, None, 0)
+    options = Options(cv=cv)
+    splits = splits_for(make_problem(estimator, X, y, options), options)
     assert agrees(estimator, X, y, splits) == ("refit" if isinstance(cv, Bootstrap) else engine)
 
 

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
@@ -42,19 +40,3 @@ def in_errors(
     own spread too, which hides a trend that the squared errors show."""
     errors = np.subtract(y, predicted, dtype=float)
     return in_losses((errors / (np.abs(errors).max() or 1)) ** 2, weights, times)
-
-
-def as_frame(X: Any) -> pd.DataFrame:
-    if isinstance(X, np.ndarray):
-        return pd.DataFrame(X.reshape(len(X), -1)).infer_objects()
-    return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
-
-
-def numeric_columns(X: Any, rows: np.ndarray) -> tuple[np.ndarray, Any]:
-    if isinstance(X, pd.DataFrame):
-        table = X.iloc[rows, :100].select_dtypes(["number", "bool"], "timedelta")
-        return table.to_numpy(float, na_value=np.nan), table.columns
-    if X.dtype.kind not in "biuf":
-        return np.empty((len(rows), 0)), []
-    values = X.reshape(len(X), -1)[rows, :100].astype(float, copy=False)
-    return values, range(values.shape[1])

@@ -57,6 +57,8 @@ class Plan(BaseCrossValidator):
         Whether the folds were drawn so that each has an even share of each class.
     gap : str or None
         In time order: the span that is left out before each fold, as text.
+    index : pandas Index or None
+        That of the caller's pandas inputs, which later ones must agree with.
     """
 
     y: np.ndarray
@@ -67,6 +69,7 @@ class Plan(BaseCrossValidator):
     first_fit: np.ndarray | None = None
     stratified: bool = False
     gap: str | None = None
+    index: pd.Index | None = None
 
     @classmethod
     def of_test_set(
@@ -111,6 +114,7 @@ class Plan(BaseCrossValidator):
         sample_weight: Any = None,
         classes: Any = None,
         task: Task | None = None,
+        pos_label: Any = None,
     ) -> "Predictions":
         """Take back the outputs of the plan's fits.
 
@@ -122,7 +126,8 @@ class Plan(BaseCrossValidator):
             Training lines are ignored, and may be left out. A column `y` must match the plan's.
         predict, predict_proba, decision_function : list of arrays, optional
             For each method that you have, one array per fit, in the order of `split` and of its
-            test rows. For two classes, one column of probabilities is that of the later class.
+            test rows. Columns that are named after the classes are taken by name. For two
+            classes, a single column is for the class that it names, or `pos_label`, or the later.
             Without `predict`, the most likely class is the label.
         sample_weight : array, optional
             Each row's weight in the score.
@@ -131,6 +136,8 @@ class Plan(BaseCrossValidator):
         task : "classification" or "regression", optional
             By default, it is classification if there are probabilities or decision values, if the
             target is not numeric, or if it and the predictions are a few whole numbers.
+        pos_label : optional
+            As for `risk_interval`.
 
         Returns
         -------
@@ -139,7 +146,7 @@ class Plan(BaseCrossValidator):
         from foldwise.inference import collecting  # It makes Predictions, which hold a Plan.
 
         given = collecting.by_method(predict, predict_proba, decision_function)
-        options = Options(sample_weight=sample_weight, classes=classes, task=task)
+        options = Options.among(locals())
         return collecting.from_plan(self, frame, given, options)
 
     def __repr__(self) -> str:
@@ -344,17 +351,22 @@ def draw_folds(problem: Problem, k: int, options: Options) -> Plan:
     if problem.time is None:
         rng = stream(int(options.random_state), "folds")
         folds = [shuffled_folds(problem, k, options.stratify, rng) for _ in range(options.repeats)]
-        return Plan(y, np.array(folds), groups=problem.groups, stratified=bool(options.stratify))
+        stratified = problem.classes is not None and options.stratify in (None, True)
+        return Plan(
+            y, np.array(folds), groups=problem.groups, stratified=stratified, index=problem.index
+        )
     if options.repeats > 1:
         raise ValueError(
             f"{option('repeats')} has no meaning with {option('time')}: time alone decides the "
             "folds, so each repeat would be the same"
         )
-    if options.stratify is not False:
+    if options.stratify:
         raise ValueError("time and stratify cannot be combined: time alone decides the folds")
     fold, times, first_fit = forward_folds(problem.time, k, options.gap, problem.groups)
     gap = None if options.gap is None else str(options.gap)
-    return Plan(y, fold[None], NO_SETS, problem.groups, times, first_fit, gap=gap)
+    return Plan(
+        y, fold[None], NO_SETS, problem.groups, times, first_fit, gap=gap, index=problem.index
+    )
 
 
 def fewest_fits(k: int) -> int:

@@ -1,0 +1,140 @@
+"""The one check of the config: whatever cannot be run is refused by name, before any job starts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import product
+from typing import Any
+
+from foldwise.catalogue import make_learner
+from foldwise.simulation import jobs
+from foldwise.simulation.config import Config, LearnerEntry, checked
+from foldwise.simulation.study import FIGURES, all_studies
+
+# What stored configs may hold from earlier versions.
+RENAMED_OPTIONS = {
+    "dear_repetitions": "expensive_repetitions",
+    "dependence": "design",
+    "partitions": "nested_partitions",
+    "population": "test_size",
+}
+RENAMED_METHODS = {"folds.corrected_t_folds": "folds.corrected_t", "folds.delta": "folds.usual"}
+REMOVED_OPTIONS = {"cheng_trees": ["split_size", "slack", "max_depth"]}
+REMOVED_STUDIES = ["certificate_on_table", "k_seeds", "repeats", "stability_calibration"]
+REMOVED_FIGURES = [
+    *("cheng_constants", "consistency", "coverage_against_width", "estimate_errors"),
+    *("score_coverage", "stability_gain", "stability_regularisation", "training_error"),
+]
+
+
+class ConfigError(ValueError):
+    """Something in the config cannot be run."""
+
+
+def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
+    """The config in today's form, and a sentence on each entry that is passed over.
+
+    A former option wins over its successor, since it comes from a file merged over today's config.
+    """
+    gone = []
+    if isinstance(studies := values.get("studies"), dict):
+        gone = [f"studies.{name}" for name in REMOVED_STUDIES if name in studies]
+        values = values | {"studies": {k: studies[k] for k in studies if k not in REMOVED_STUDIES}}
+    with _at("config"):
+        config = Config(**checked(Config, values))
+    for name in REMOVED_FIGURES:
+        if config.figures.only and name in config.figures.only:
+            config.figures.only.remove(name)
+            gone.append(f"the figure {name}")
+    validation = [study for study in all_studies().values() if study.stage == "validation"]
+    for name, section in config.studies.items():
+        for overrides in [section.options, *section.cases.values()]:
+            options = overrides.model_extra or {}
+            for key in [key for key in REMOVED_OPTIONS.get(name, []) if key in options]:
+                del options[key]
+                gone.append(f"the option {key} of studies.{name}")
+            if any(name in study.experiments for study in validation):
+                gone += [f"the method {each} of studies.{name}" for each in _migrate(options)]
+    return config, [f"{what} no longer exists, and is ignored: delete it." for what in gone]
+
+
+def _migrate(options: dict[str, Any]) -> Iterator[str]:
+    """Rename former keys and methods. Yield a method whose new name would mix it with another."""
+    for former in RENAMED_OPTIONS.keys() & options.keys():
+        options[RENAMED_OPTIONS[former]] = options.pop(former)
+    if isinstance(options.get("sizes"), str):
+        options["group_sizes"] = options.pop("sizes")
+    for key in ("methods", "expensive_methods"):
+        methods = options.get(key)
+        for former, present in RENAMED_METHODS.items():
+            if isinstance(methods, list) and former in methods:
+                # A table knows a method by the last part of its name.
+                if present.partition(".")[2] in [str(name).partition(".")[2] for name in methods]:
+                    options[key] = methods = [name for name in methods if name != former]
+                    yield former
+                else:
+                    options[key] = methods = [present if m == former else m for m in methods]
+
+
+def check_config(config: Config, titanic_path: str) -> None:
+    """Build every data set, learner and case, and put each case to its experiment's `check`.
+
+    The package of an `optional` learner may be missing, so its cases are left to `check_optional`.
+    """
+    for name, dataset in config.datasets.items():
+        with _at(f"config.datasets.{name}"):
+            jobs.build_distribution(dataset, titanic_path)
+    for name, learner in config.learners.items():
+        if not learner.optional:
+            with _at(f"config.learners.{name}"):
+                _check_learner(learner)
+    modules = {k: m for study in all_studies().values() for k, m in study.experiments.items()}
+    for name in config.studies.keys() - modules.keys():
+        raise ConfigError(f"config.studies: unknown key {name!r}; there are {', '.join(modules)}")
+    for name in set(config.figures.only or []) - FIGURES.keys():
+        raise ConfigError(f"config.figures.only: there is no figure {name!r}")
+    known = {*config.datasets, *map("-".join, product(config.datasets, config.learners))}
+    for name, section in config.studies.items():
+        with _at(f"config.studies.{name}"):
+            for case, options in section.cases.items():
+                if section.datasets and case not in known and options.dataset is None:
+                    raise ValueError(f"case {case!r} is no data set, nor dataset-learner pair")
+            cases = list(jobs.cases(config, name, modules[name]))
+        for each in cases:
+            if not each.is_optional:
+                _check_case(each, name, titanic_path)
+
+
+def check_optional(job: jobs.Job, experiment: str, titanic_path: str) -> None:
+    """Check the cases of optional learners, once a target is known to need this job."""
+    for each in job.cases:
+        if each.is_optional:
+            _check_case(each, experiment, titanic_path)
+
+
+def _check_learner(learner: LearnerEntry) -> None:
+    """Refuse a learner that cannot be built for either task."""
+    if learner.classifier:
+        _check_learner(learner.classifier)
+    try:
+        make_learner(learner.kind, "classification", learner.params)
+    except ValueError as first:
+        try:
+            make_learner(learner.kind, "regression", learner.params)
+        except ValueError as second:
+            raise (second if "cannot do" in str(first) else first) from None
+
+
+def _check_case(case: jobs.Case, experiment: str, titanic_path: str) -> None:
+    with _at(f"config.studies.{experiment}, case {case.case}"):
+        arguments, module = case.arguments(titanic_path), import_module(case.module)
+        if hasattr(module, "check"):
+            module.check(**arguments)
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise ConfigError(f"{place}: {error}") from None
