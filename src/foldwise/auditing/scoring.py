@@ -18,8 +18,7 @@ from foldwise.display.wording import option, quote
 from foldwise.inference.influences import Influences, influences_of, influences_of_all
 from foldwise.inference.predictions import Predictions, scores_of
 from foldwise.metrics.losses import Response
-from foldwise.metrics.score import Score, Threshold
-from foldwise.metrics.scoring import OWN_SCORES, OwnScorer
+from foldwise.metrics.score import Score
 
 _QUANTILES = np.linspace(0, 1, 41)
 _MOST_CLASSES_TRIED = 50
@@ -79,11 +78,9 @@ def with_positive_class(data: Data) -> Data:
             "recall, specificity or net_benefit"
         )
     names, positive = _names(scoring), positive_class(data, scoring)
-    if positive is not None and threshold is not None:
-        threshold = Threshold(threshold, np.unique(data.y).tolist().index(positive))
     if names is not None:
         scoring = named_scorers(names, positive)
-    return replace(data, options=replace(data.options, scoring=scoring, threshold=threshold))
+    return replace(data, options=replace(data.options, scoring=scoring))
 
 
 def _names(scoring: Any) -> Sequence[str] | None:
@@ -162,7 +159,6 @@ def _defaults(data: Data, can_rank: bool) -> dict[str, Any]:
 def named_scorers(names: Sequence[str], positive: Any) -> dict[str, Any]:
     scorers: dict[str, Any] = {name: name for name in names}
     if positive is not None:
-        scorers |= {name: OwnScorer(name, positive) for name in names if name in OWN_SCORES}
         for name in scorers.keys() & OF_ONE_CLASS.keys():
             methods = CONFIDENCES[::-1] if name == "average_precision" else "predict"
             scorers[name] = metrics.make_scorer(

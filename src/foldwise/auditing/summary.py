@@ -103,9 +103,8 @@ def _about_plan(plan: Plan) -> str:
         return f"{plan.k} folds in time order, each by a model trained on earlier rows only"
     if not plan.has_further_fits:
         return f"one run of {plan.k}-fold cross-validation, made elsewhere"
-    pairs = "each pair" if plan.measured is None else f"each of {len(plan.pairs)} pairs"
     repeats = f", repeated {plan.repeats} times" if plan.repeats > 1 else ""
-    return f"{plan.k}-fold cross-validation, with a fit without {pairs} of folds too{repeats}"
+    return f"{plan.k}-fold cross-validation, and {plan.further_fits}{repeats}"
 
 
 def _about_column(model: ModelAudit) -> str:
