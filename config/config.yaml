@@ -45,7 +45,10 @@ learners:
   ridge: {kind: ridge, params: {alpha: 1.0}}
   strong_ridge: {kind: ridge, params: {alpha: 50.0}}
   heavy_ridge: {kind: ridge, params: {alpha: 300.0}}
-  nearest_neighbour: {kind: knn, params: {n_neighbors: 1}}
+  # A search tree would choose afresh among equally near rows whenever any row is deleted.
+  nearest_neighbour: {kind: knn, params: {n_neighbors: 1, algorithm: brute}}
+  shallow_tree: {kind: tree, params: {max_depth: 3}}
+  majority_rule: {kind: tree, params: {min_impurity_decrease: 1}} # No split gains that much.
 
 # Each entry writes results/NAME.csv. Its `datasets` and `learners` form a grid of cases, to which
 # the `options` apply. An entry under `cases` overrides those, or adds a case with its own data set.
@@ -65,6 +68,15 @@ studies:
     datasets: [titanic]
     learners: [svm, tree]
     options: {sizes: [5, 10, 15], test_size: 2000, repetitions: 200}
+
+  cheng_controls:
+    cases_per_job: 5
+    datasets: [titanic]
+    learners: [svm, tree, shallow_tree, nearest_neighbour]
+    options: {sizes: [50, 100, 200, 400, 792], test_size: 99, drops: 50, repetitions: 50}
+    cases:
+      bagged_tree: {dataset: titanic, learner: tree, bags: 25, repetitions: 16}
+      gaussians: {dataset: two_gaussians, learner: shallow_tree}
 
   # Stage estimate_stability: how far deleting rows changes the loss.
 
@@ -138,16 +150,8 @@ studies:
   coin_checks:
     options:
       coins: # rule, p, penalty
-        - [constant, 0.3, 0]
-        - [mean, 0.3, 0]
-        - [mean, 0.3, 1]
-        - [mean, 0.3, 10]
-        - [mean, 0.3, 100]
-        - [mean, 0.3, 1000]
-        - [mean, 0.5, 0]
-        - [mean_near_half, 0.3, 0]
-        - [vote, 0.1, 0]
-        - [parity, 0.3, 0]
+        [[constant, 0.3, 0], [mean, 0.3, 0], [mean, 0.3, 1], [mean, 0.3, 10], [mean, 0.3, 100],
+         [mean, 0.3, 1000], [mean, 0.5, 0], [mean_near_half, 0.3, 0], [vote, 0.1, 0], [parity, 0.3, 0]]
       sizes: [[6, 3], [20, 2], [60, 3], [100, 10], [200, 10], [400, 400], [1000, 10]] # n, k
       deltas: [0.05, 0.01, 0.0001]
       draws: 50000
@@ -205,6 +209,7 @@ studies:
       full_tree: {dataset: titanic_population, learner: tree, n: 891, repetitions: 100}
       full_knn: {dataset: titanic_population, learner: knn, n: 891, repetitions: 60}
       full_ridge: {dataset: titanic_population, learner: ridge, n: 891, repetitions: 300}
+      majority: {dataset: random_labels, learner: majority_rule}
 
   k_bounds:
     cases_per_job: 8

@@ -13,6 +13,11 @@ studies:
     options: {repetitions: 1000}
     cases:
       titanic: {repetitions: 2000}
+  cheng_controls:
+    cases_per_job: 1
+    options: {repetitions: 1000}
+    cases:
+      bagged_tree: {repetitions: 500}
   stability_curves:
     cases_per_job: 1
     options: {draws: 2000}

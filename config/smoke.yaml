@@ -10,6 +10,10 @@ studies:
       titanic: {sizes: [25, 50, 200], repetitions: 4}
   small_samples:
     options: {sizes: [5, 10], test_size: 200, repetitions: 4}
+  cheng_controls:
+    options: {sizes: [25, 50], test_size: 50, repetitions: 4}
+    cases:
+      bagged_tree: {bags: 3, repetitions: 4}
   stability_curves:
     datasets: [two_gaussians]
     learners: [ridge]

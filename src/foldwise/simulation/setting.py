@@ -48,7 +48,7 @@ class Setting:
         except ValueError as error:
             raise ValueError(f"{option}: {error}") from error
         if scoring is not None:
-            self.score(trial.problem, scoring)
+            trial.scored_by(self.score(trial.problem, scoring))
 
 
 def trials(

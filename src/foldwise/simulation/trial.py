@@ -1,5 +1,6 @@
 """Draw a sample, fit to it, and measure the truth."""
 
+from foldwise.cv.folds import members, partition, shuffled_folds
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,9 +18,12 @@ from foldwise.display.wording import describe
 from foldwise.engines.dispatch import evaluate
 from foldwise.inference.deletions import fold_means
 from foldwise.metrics.losses import Loss
-from foldwise.metrics.score import MeanLoss, Score
+from foldwise.metrics.score import HeldOut, MeanLoss, Score
 from foldwise.simulation.datasets import Distribution, Draw
 from foldwise.uncertainty import Estimate
+
+PAIRS_PER_ROW = 4
+"""Leave-pair-out makes at most so many fits for each row of the sample."""
 
 
 def row_loss(score: Score) -> Loss | None:
@@ -27,19 +31,38 @@ def row_loss(score: Score) -> Loss | None:
     return score.loss if isinstance(score, MeanLoss) else None
 
 
+def pairs_of_classes(y: np.ndarray) -> np.ndarray:
+    """Pairs of rows of different classes: all of them, or an even share for each row.
+
+    Each class is spread evenly round one circle, and the nearest pairs are taken. Rows that are in
+    equally many pairs add far less noise than pairs drawn at random would.
+
+    >>> pairs_of_classes(np.array(["a", "b", "b"])).tolist()
+    [[0, 1], [0, 2]]
+    """
+    labels, place = np.unique(y, return_inverse=True)[1], np.empty(len(y))
+    for rows in members(labels):
+        place[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
+    pairs = np.argwhere(labels[:, None] < labels)
+    apart = np.abs(place[pairs[:, 0]] - place[pairs[:, 1]])
+    nearest = np.argsort(np.minimum(apart, 1 - apart), kind="stable")
+    return np.sort(pairs[nearest[: PAIRS_PER_ROW * len(y)]], axis=1)
+
+
 @dataclass(frozen=True)
 class Trial:
     """One learner on one sample from a distribution.
 
-    An error is the mean of the problem's loss, or the shortfall from its best of a `pooled` score,
-    such as F1, which is computed on the predictions of all fits together. With `closed_form`, the
-    risk is exact wherever the distribution knows it, and else the test rows measure it.
+    An error is the mean of the problem's loss, or the shortfall of a `score` from its best. F1 and
+    its like are computed on the predictions of all fits together, but AUC compares two rows only
+    under one fit. With `closed_form`, the risk is exact wherever the distribution knows it, and
+    else the test rows measure it.
     """
 
     distribution: Distribution
     problem: Problem
     sample: Draw
-    pooled: Score | None = None
+    score: Score | None = None
     closed_form: bool = False
 
     @classmethod
@@ -80,32 +103,62 @@ class Trial:
         if isinstance(score, MeanLoss) and not score.is_root:
             return replace(self, problem=replace(self.problem, loss=score.loss))
         name = describe(score.name)
-        if score.best or not score.label.negated:
+        if score.pooled is False and (score.needs_all_pairs or not score.ranks):
+            raise ValueError(
+                f"the {name} needs the outputs of one fit on many held-out rows, which "
+                "leave-one-out does not give, and the outputs of different fits cannot be scored "
+                "together. Use roc_auc here, or foldwise audit for this score"
+            )
+        if score.best or not score.name.startswith("neg_"):
             name = f"{score.best:g} − {name}"
         # The fits are asked only for their predictions, so their losses are never read.
         unread = Loss(name, lambda y, _: np.zeros(len(y)), score.response)
-        return replace(self, problem=replace(self.problem, loss=unread), pooled=score)
+        return replace(self, problem=replace(self.problem, loss=unread), score=score)
+
+    @property
+    def ranks(self) -> bool:
+        """Whether the score compares rows, so that each fit must be tested on two classes."""
+        return self.score is not None and self.score.ranks
+
+    def folds(self, k: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """The rows that each fit of one k-fold run leaves out. At k = n, see `leave_one_out`."""
+        if k == self.n:
+            left_out = self.leave_one_out().dropped
+            return list(left_out.rows.reshape(len(left_out), -1))
+        if self.ranks:
+            return members(shuffled_folds(self.problem.on_rows(np.arange(self.n)), k, True, rng))
+        return partition(self.n, k, rng)
+
+    def leave_one_out(self) -> Splits:
+        """A fit without each row or, for a score that ranks, without two of different classes."""
+        if self.ranks:
+            return splits.hold_out(self.n, pairs_of_classes(self.problem.y[: self.n]))
+        return splits.leave_one_out(self.n)
 
     def error(self, outcome: Fits, entries: np.ndarray | slice = slice(None)) -> float:
         """The error on these entries of the outcome's scored rows."""
-        if self.pooled is None:
+        if self.score is None:
             return float(outcome.losses[entries].mean())
-        y = self.problem.y[outcome.splits.scored.rows[entries]]
-        value = self.pooled.value(y, outcome.predictions[entries], np.ones(len(y)))
-        return self.pooled.best - value
+        scored, outputs = outcome.splits.scored, outcome.predictions[entries]
+        y = self.problem.y[scored.rows[entries]]
+        weights = np.ones(len(y))
+        if not self.ranks:
+            return self.score.best - self.score.value(y, outputs, weights)
+        by_fit = HeldOut(y, outputs[:, None], scored.owners[entries], weights)
+        return float(self.score.linearise(by_fit).table.mean())
 
     def fit(self, plans: Sequence[Splits]) -> tuple[Estimate, list[Fits]]:
         """The risk of the model trained on all n rows, and the outcome of each plan.
 
         The risk's standard error is that of the test rows, and 0 where the risk is exact. For a
-        pooled score it is unknown.
+        `score` it is unknown.
         """
         if self.closed_form and self.exact_risk is not None:
             return Estimate(self.exact_risk), self.outcomes(plans)
         full, *rest = self.outcomes([scored_on(self.n, [[]], self.test_rows), *plans])
         stderr = 0.0
         if not self.sample.exhaustive:
-            spread = math.nan if self.pooled else full.losses.std()
+            spread = math.nan if self.score else full.losses.std()
             stderr = float(spread / np.sqrt(max(len(full.losses) - 1, 1)))
         return Estimate(self.error(full), stderr), rest
 

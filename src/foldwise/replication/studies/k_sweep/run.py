@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.folds import partition
 from foldwise.cv.refit import Fits
 from foldwise.cv.splits import RowSets, Splits, scored_on
 from foldwise.inference.choose_k import MAX_FITS, MORE_FOLDS, MORE_REPEATS, USUAL, choose
@@ -61,7 +60,8 @@ def run(
     of the loss. For one run of at most `corrected_up_to` folds, `corrected` is Burman's estimate.
 
     Without `compare_plans`, only the fixed plans run. `scoring` is as in the learning curves; a
-    score that is no mean over rows leaves `holdout`, `corrected` and the two moments empty.
+    score that is no mean over rows leaves `holdout`, `corrected` and the two moments empty. For
+    one that ranks, the folds are stratified, and k = n stands for leaving pairs out.
     """
     drawn = trials(
         setting, n, test_size, seed, "k_sweep", repetitions, spare_rows=FRESH_ROWS, scoring=scoring
@@ -69,7 +69,7 @@ def run(
     about = {"dataset": setting.dataset, "learner": setting.learner, "n": n}
     rows = []
     for repetition, trial in zip(repetitions, drawn, strict=True):
-        plans = [("fixed", k, 1, k) for k in up_to(n, ks)]
+        plans = [("fixed", k, 1, k if k < n else len(trial.leave_one_out())) for k in up_to(n, ks)]
         if compare_plans:
             plans += _repeated_and_chosen(trial, stream(seed, "k_sweep", "choice", repetition))
         rng = partial(stream, seed, "k_sweep", setting.dataset, n, repetition)
@@ -105,8 +105,8 @@ def _estimates(
         shuffles[k] = max(shuffles.get(k, 0), repeats)
 
     fresh = rng("fresh").permutation(trial.test_rows)[:FRESH_ROWS]
-    folds = {k: _repeated_folds(n, k, repeats, rng(k)) for k, repeats in shuffles.items()}
-    to_correct = [k for k in ks if k <= corrected_up_to and trial.pooled is None]
+    folds = {k: _repeated_folds(trial, k, repeats, rng(k)) for k, repeats in shuffles.items()}
+    to_correct = [k for k in ks if k <= corrected_up_to and trial.score is None]
     splits = [
         scored_on(n, [[], *([row] for row in range(DROPS))], fresh),
         scored_on(n, [[]], np.arange(n)),
@@ -116,21 +116,25 @@ def _estimates(
     of_k = dict(zip(folds, fitted, strict=True))
     held_out = {k: _held_out(fits) for k, fits in of_k.items()}
 
-    def error(k: int, rows: int) -> float:
+    def error(k: int, rows: int | None) -> float:
         return trial.error(of_k[k], held_out[k][:rows])
+
+    def estimate(k: int, repeats: int) -> float:
+        return error(k, None if k == n else repeats * n)
 
     shared = {
         "risk": risk.value,
-        "ten_folds": error(usual, n),
+        "ten_folds": estimate(usual, 1),
         "loss": trial.problem.loss.name,
         "test_rows": len(trial.test_rows),
+        **({"pairs": True} if trial.ranks else {}),
     }
     full, *without = dropped.losses.reshape(DROPS + 1, -1)
     rows = []
     for rule, k, repeats, n_fits in plans:
         row: dict[str, object] = {"rule": rule, "k": k, "repeats": repeats, "n_fits": n_fits}
-        row |= {"estimate": error(k, repeats * n)} | dict.fromkeys(OF_ROW_LOSSES, np.nan)
-        if trial.pooled is None:
+        row |= {"estimate": estimate(k, repeats)} | dict.fromkeys(OF_ROW_LOSSES, np.nan)
+        if trial.score is None:
             row["holdout"] = error(k, len(folds[k][0]))
             row["squared_change"] = np.mean((without - full) ** 2)
             row["loss_variance"] = full.var()
@@ -141,10 +145,10 @@ def _estimates(
     return rows
 
 
-def _repeated_folds(n: int, k: int, repeats: int, rng: np.random.Generator) -> list[np.ndarray]:
-    if k == n:
-        return list(np.arange(n)[:, None])
-    return [fold for _ in range(repeats) for fold in partition(n, k, rng)]
+def _repeated_folds(
+    trial: Trial, k: int, repeats: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    return [fold for _ in range(1 if k == trial.n else repeats) for fold in trial.folds(k, rng)]
 
 
 def _plan(n: int, folds: list[np.ndarray], on_all_rows: int) -> Splits:

@@ -5,6 +5,10 @@ from foldwise.simulation.study import Study
 STUDY = Study(
     title="Training error, leave-one-out error and risk",
     stage="loo_vs_empirical",
-    experiments={"learning_curves": ".run", "small_samples": ".small_samples"},
+    experiments={
+        "learning_curves": ".run",
+        "small_samples": ".small_samples",
+        "cheng_controls": ".controls",
+    },
     checks=["curve_checks", "regime_checks"],
 )

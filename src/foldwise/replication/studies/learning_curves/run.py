@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.splits import leave_one_out, scored_on
+from foldwise.cv.splits import scored_on
 from foldwise.simulation.config import Size, Sizes
 from foldwise.simulation.setting import Setting, trials
 from foldwise.simulation.tables import columns
@@ -30,6 +30,7 @@ def run(
     row out. `risk` is that of the model trained on the sample. Unless it has a closed form,
     `test_rows` rows measure it; `risk_stderr` is 0 if it is exact. `scoring` names one of
     scikit-learn's scores, whose shortfall from its best value then takes the place of the loss.
+    If it ranks rows, as AUC does, pairs of rows are left out, and the column `pairs` says so.
     """
     by_size = [
         trials(
@@ -47,7 +48,7 @@ def run(
     rows = []
     for repetition, *of_each_size in zip(repetitions, *by_size, strict=True):
         for trial in of_each_size:
-            plans = [scored_on(trial.n, [[]], np.arange(trial.n)), leave_one_out(trial.n)]
+            plans = [scored_on(trial.n, [[]], np.arange(trial.n)), trial.leave_one_out()]
             risk, (trained, held_out) = trial.fit(plans)
             errors = trial.error(trained), trial.error(held_out)
             rows.append(curve_point(setting, trial, repetition, *errors, risk))
@@ -72,4 +73,5 @@ def curve_point(
         **columns(risk=risk),
         "loss": trial.problem.loss.name,
         "test_rows": len(trial.test_rows),
+        **({"pairs": True} if trial.ranks else {}),
     }
