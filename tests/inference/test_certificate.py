@@ -45,7 +45,9 @@ def test_the_limits_hold_the_exact_risk_which_the_model_shows_on_new_rows():
     assert 1 - model.score(NEW_X, NEW_Y) == pytest.approx(risk, abs=0.02)
     assert (result.n_fits, result.warnings, result.full_low) == (57, [], None)
     limits = f"from {result.low:.2f} to {result.high:.2f}, proved at 95%"
-    assert f"The error rate of .model on a new row is {limits}" in str(result)
+    assert f"The error rate of a random draw among the models on a new row is {limits}" in str(
+        result
+    )
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,15 @@ def test_the_limits_hold_for_one_binary_feature_and_a_row_per_call(unlabeled):
     assert 0.5 < result.low < np.mean(errors) < result.high < 1
 
 
+@pytest.mark.parametrize("recur", [True, False])
+def test_the_limits_are_called_proved_for_the_model_only_if_it_draws_afresh(recur):
+    X = np.arange(60)[:, None] % (2 if recur else 60)
+    result = certify(DummyClassifier(), X, X[:, 0] % 2, k=3, independent=True)
+    assert isinstance(result.model.random_state, np.random.Generator) == recur
+    assert ("of .model on a new row" in str(result)) == recur
+    assert ("hash" in str(result)) == ("hash" in result.methods) == (not recur)
+
+
 def test_a_seed_fixes_the_fresh_draws_too():
     X = np.arange(200)[:, None] % 2
     first, second = (certify(RightOneTimeInFour(), X, X[:, 0]).model for _ in range(2))

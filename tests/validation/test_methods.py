@@ -15,7 +15,7 @@ from foldwise.seeds import stream
 from foldwise.simulation.datasets.processes import BatesRegression, GaussianClasses
 from foldwise.simulation.datasets.synthetic import BernoulliMean, Linear, RandomLabels
 from foldwise.validation import calibration, intervals, questions
-from foldwise.validation.certificates import binomial_limits, certify
+from foldwise.validation.certificates import binomial_limits, certify, holdout_limits
 from foldwise.validation.studies import certificates
 from foldwise.validation.studies.questions import gaps
 from foldwise.validation.summary import summarise
@@ -164,15 +164,26 @@ def test_a_certificate_is_set_beside_the_known_risk_of_a_constant():
     setting = replace(LINEAR, distribution=BernoulliMean(0.3), estimator=CoinLearner())
     options = {"methods": ["certificates.certify", "certificates.holdout"], "percents": [95]}
     samples = rows(setting, range(4), test_size=5700, **options)
-    ours, holdout = samples.iloc[::2], samples.iloc[1::2]
+    ours, holdout, half = (samples.iloc[first::3] for first in range(3))
     np.testing.assert_allclose(ours[["truth", "full_risk"]], 0.3, atol=0.03)
     (row,) = certificates.summarise(samples).itertuples()
     assert row.covered == 4
     assert row.high_difference == pytest.approx(ours["high_95"].mean() - row.holdout_high)
     of_twelve = [binomial_limits(errors, 12, 0.95)[1] for errors in range(13)]
     assert holdout["high_95"].isin(of_twelve).all()
+    of_thirty = [binomial_limits(errors, 30, 0.95)[1] for errors in range(31)]
+    assert half["high_95"].isin(of_thirty).all()
+    lowest = min(holdout["high_95"].mean(), half["high_95"].mean())
+    assert row.best_difference == pytest.approx(ours["high_95"].mean() - lowest)
     missed = certificates.summarise(samples.assign(covered_95=False))
     assert missed["p_value"].item() == pytest.approx(0.05**4)
+
+
+def test_a_holdouts_bets_cover_and_gain_from_a_small_variance():
+    samples = stream(0, "bets").beta(2, 8, (100, 200))
+    low, high = np.transpose([holdout_limits(losses, 0.8) for losses in samples])
+    assert np.mean((low <= 0.2) & (high >= 0.2)) >= 0.8
+    assert np.mean(high - low) < 0.8 * np.ptp(binomial_limits(40, 200, 0.8))
 
 
 def test_the_true_stability_of_a_nearest_neighbour_on_random_labels_has_its_closed_form():

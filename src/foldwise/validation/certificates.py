@@ -1,4 +1,4 @@
-"""Proved intervals: `certify`, a hold-out, and the bounds from stability.
+"""Proved intervals: `certify`, two hold-outs, and the bounds from stability.
 
 The methods `certificates` are for the harness, and cut a squared loss off at `loss_cap`. `run` sets
 the reach of each bound against the true error of cross-validation as the sample grows.
@@ -18,6 +18,7 @@ from foldwise.cv.folds import partition
 from foldwise.cv.rows import Features, take
 from foldwise.cv.splits import Splits, hold_out
 from foldwise.engines.dispatch import evaluate
+from foldwise.inference.certificate import betting
 from foldwise.metrics.losses import Loss, squared
 from foldwise.replication.bounds import tail_bounds
 from foldwise.seeds import stream
@@ -30,7 +31,8 @@ from foldwise.uncertainty import Estimate
 from foldwise.validation.trial import MethodResult, SharedTrial, method
 
 K, LEVEL = 10, 0.95
-HOLDOUT_SHARE = 0.2
+HOLDOUTS = {"holdout": 0.2, "half_holdout": 0.5}
+"""The share of the rows that each rival holds out."""
 
 
 def _check_certificate(trial: SharedTrial) -> None:
@@ -56,6 +58,7 @@ def certify(trial: SharedTrial) -> list[MethodResult]:
         loss=options.loss or _loss(trial),
         unlabeled=rows[0] if options.unlabeled else None,
         random_state=trial.seed,
+        independent=True,
     )
     full_risk = _risk(trial, trial.full.model)
     answer = MethodResult.of(_risk(trial, result.model), [result], "mixture")
@@ -67,17 +70,16 @@ def certify(trial: SharedTrial) -> list[MethodResult]:
 
 
 @method("certificates.holdout", _check_certificate)
-def holdout(trial: SharedTrial) -> MethodResult:
-    """Exact binomial limits for the model that is trained on four fifths of the rows."""
-    plan, [level] = holdout_plan(len(trial.sample.y)), trial.options.levels
-    problem = replace(trial.problem, loss=_loss(trial))
-    losses = evaluate(problem, plan).losses
-    # A coin with the loss as its chance makes the count binomial for any loss in [0, 1].
-    errors = int((stream(trial.seed, "coins").random(len(losses)) < losses).sum())
-    truth = _risk(trial, refit.fit(problem, plan.training_rows(0)))
-    return MethodResult(
-        truth, losses.mean(), [binomial_limits(errors, len(losses), level)], 1, "holdout"
-    )
+def holdout(trial: SharedTrial) -> list[MethodResult]:
+    """For each hold-out, limits for the model that is fitted to the other rows."""
+    problem, [level] = replace(trial.problem, loss=_loss(trial)), trial.options.levels
+    answers = []
+    for name, share in HOLDOUTS.items():
+        plan = holdout_plan(len(trial.sample.y), share)
+        losses = evaluate(problem, plan).losses
+        truth = _risk(trial, refit.fit(problem, plan.training_rows(0)))
+        answers.append(MethodResult(truth, losses.mean(), [holdout_limits(losses, level)], 1, name))
+    return answers
 
 
 def _risk(trial: SharedTrial, model: Any) -> float:
@@ -119,9 +121,17 @@ def _half_brier_by_position(positions: np.ndarray, probabilities: np.ndarray) ->
     return _half_brier(positions[:, None] == np.arange(probabilities.shape[1]), probabilities)
 
 
-def holdout_plan(n: int) -> Splits:
+def holdout_plan(n: int, share: float) -> Splits:
     """The rows are independent, so the first will do."""
-    return hold_out(n, [np.arange(max(round(HOLDOUT_SHARE * n), 1))])
+    return hold_out(n, [np.arange(max(round(share * n), 1))])
+
+
+def holdout_limits(losses: np.ndarray, level: float) -> tuple[float, float]:
+    """Exact binomial limits for losses of 0 or 1, and for others the bets that `certify` uses."""
+    if np.isin(losses, (0, 1)).all():
+        return binomial_limits(int(losses.sum()), len(losses), level)
+    low, _, high = betting.of_a_mean(losses, (1 - level) / 2)
+    return low, high
 
 
 def binomial_limits(count: int, total: int, level: float) -> tuple[float, float]:
@@ -194,13 +204,14 @@ def _error(draw: int, trial: Trial, seed: int) -> float:
 
 
 def _widths(draw: int, trial: Trial) -> dict[str, float]:
-    _, (held,) = trial.fit([holdout_plan(trial.n)])
-    low, high = binomial_limits(int(held.losses.sum()), len(held.losses), LEVEL)
-    rows = trial.problem.on_rows(np.arange(trial.n))
-    proved = fw.certify(rows.estimator, rows.X, rows.y, level=LEVEL, random_state=draw)
-    unproved = fw.risk_interval(rows.estimator, rows.X, rows.y, k=K, level=LEVEL, random_state=draw)
-    return {
-        "holdout": high - low,
-        "certify": proved.high - proved.low,
-        "risk_interval": unproved.high - unproved.low,
+    _, held_out = trial.fit([holdout_plan(trial.n, share) for share in HOLDOUTS.values()])
+    limits = {
+        name: holdout_limits(fits.losses, LEVEL)
+        for name, fits in zip(HOLDOUTS, held_out, strict=True)
     }
+    rows = trial.problem.on_rows(np.arange(trial.n))
+    shared: dict[str, Any] = {"level": LEVEL, "random_state": draw, "independent": True}
+    proved = fw.certify(rows.estimator, rows.X, rows.y, **shared)
+    unproved = fw.risk_interval(rows.estimator, rows.X, rows.y, k=K, **shared)
+    limits |= {"certify": (proved.low, proved.high), "risk_interval": (unproved.low, unproved.high)}
+    return {name: high - low for name, (low, high) in limits.items()}

@@ -23,6 +23,8 @@ SLOPE, SLOPE_SPREAD = 0.2, 0.15
 SMALLEST_STAKE = 1e-6
 # Steps towards the best stakes. More would hardly change the limits.
 STEPS = 8
+# For a plain mean, the stakes are set anew this many times.
+RESTAKES = 20
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,12 @@ def limits(tallies: Sequence[Tally], tail: float) -> tuple[float, float, float]:
     low = (sum(each.lower for each in tallies) - margin) / weight
     high = (sum(each.upper for each in tallies) + margin) / weight
     return max(low, 0.0), sum(each.loss for each in tallies) / weight, min(high, 1.0)
+
+
+def of_a_mean(values: np.ndarray, tail: float) -> tuple[float, float, float]:
+    """The `limits` for the expectation of independent values in [0, 1] with one distribution."""
+    ends = block_ends(len(values), RESTAKES)
+    return limits([tally(np.split(values, ends[1:-1]), ends, tail, learning=False)], tail)
 
 
 def block_ends(n_units: int, k: int) -> np.ndarray:

@@ -26,6 +26,9 @@ from foldwise.metrics.losses import Loss, RowLoss
 from foldwise.seeds import stream
 
 BLOCKS, SHUFFLES = 20, 3
+HASHED = (
+    "imitates the draw by a hash of each row, so that calls repeat. The proof does not cover that."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,9 +40,11 @@ class Certificate(Result):
     model : Mixture
         The fitted predictor. It answers each row with one of the models of forward
         cross-validation, drawn at random. If a fast engine scored them, they are fitted on first
-        use. If feature values recur in `X`, every call draws afresh; otherwise calls repeat.
+        use. If feature values recur in `X`, every call draws afresh. Otherwise a hash of the row
+        imitates the draw, so that calls repeat.
     estimate, low, high : float
-        An estimate of that predictor's risk, and the proved limits.
+        An estimate of the risk of that random draw, and the proved limits. The proof does not cover
+        the hash; ``model.set_params(random_state=numpy.random.default_rng(0))`` turns it off.
     full_model : estimator or None
         With `unlabeled`, the estimator fitted to all rows.
     full_low, full_high : float or None
@@ -68,6 +73,7 @@ class Certificate(Result):
     n_fits: int
     _build_model: Callable[[], Mixture] = field(repr=False, compare=False)
     _loss_in_words: str
+    _is_hashed: bool
     full_model: Any = field(default=None, compare=False)
     full_low: float | None = None
     full_high: float | None = None
@@ -79,15 +85,16 @@ class Certificate(Result):
     def finding(self) -> str:
         ends = [self.low, self.high, self.estimate]
         low, high, estimate = wording.numbers(ends, self.high - self.low)
+        predictor = "a random draw among the models" if self._is_hashed else ".model"
         text = (
-            f"The {self._loss_in_words} of .model on a new {self.unit} is from {low} to {high}, "
-            f"proved at {wording.percent(self.level)} for independent {self.unit}s. The estimate "
-            f"is {estimate}."
+            f"The {self._loss_in_words} of {predictor} on a new {self.unit} is from {low} to "
+            f"{high}, proved at {wording.percent(self.level)} for independent {self.unit}s. The "
+            f"estimate is {estimate}."
         )
         if self.full_low is not None and self.full_high is not None:
             low, high = wording.numbers([self.full_low, self.full_high], self.high - self.low)
             text += f"\nThat of the model fitted to all rows is from {low} to {high}."
-        return text
+        return f"{text}\n.model {HASHED}" if self._is_hashed else text
 
 
 def certify(
@@ -211,6 +218,10 @@ def certify(
         f"and Ramdas, arXiv:2010.09686) that hold at any sample size for independent {unit}s from "
         f"one source and a loss between {run.bounds[0]:g} and {run.bounds[1]:g}."
     )
+    is_hashed = not _features_recur(problem, units)
+    if is_hashed:
+        methods += f" The predictor {HASHED}"
+    draws = random_state if is_hashed else stream(random_state, "draws")
     result = Certificate(
         estimate=estimate,
         low=low,
@@ -221,8 +232,9 @@ def certify(
         n_fits=len(run.members) + len(run.failures),
         methods=methods,
         diagnostics=[*problem.diagnostics, *_about_failures(run)],
-        _build_model=partial(_mixture, kept, run, units, random_state),
+        _build_model=partial(_mixture, kept, run, draws),
         _loss_in_words=loss_in_words,
+        _is_hashed=is_hashed,
     )
     if unlabeled is None:
         return result
@@ -291,15 +303,18 @@ def _about_failures(run: Forward) -> list[Diagnostic]:
     return [Diagnostic("failed_fits", sentence)]
 
 
-def _mixture(problem: Problem, run: Forward, units: np.ndarray, seed: int) -> Mixture:
+def _features_recur(problem: Problem, units: np.ndarray) -> bool:
+    """If so, a draw fixed by the row would give a common row one model for ever."""
+    rows = pd.DataFrame({"features": row_hashes(problem.X), "unit": units}).drop_duplicates()
+    return bool(rows["features"].duplicated().any())
+
+
+def _mixture(problem: Problem, run: Forward, draws: int | np.random.Generator) -> Mixture:
     models = [
         refit.fit(problem, member.training_rows) if member.fitted is None else member.fitted
         for member in run.members
     ]
-    # A draw fixed by the row would give a common row one model for ever, and not the mixture.
-    rows = pd.DataFrame({"features": row_hashes(problem.X), "unit": units}).drop_duplicates()
-    recur = rows["features"].duplicated().any()
-    return Mixture(models, run.weights, stream(seed, "draws") if recur else seed)
+    return Mixture(models, run.weights, draws)
 
 
 def _with_full_model(
@@ -325,7 +340,7 @@ def _with_full_model(
         found.append(Diagnostic("whole_range", sentence))
     lowest, highest = wording.numbers([low, high], result.high - result.low)
     methods = (
-        f"{result.methods} Allowing for their disagreement on unlabelled rows, that of the model "
+        f"{result.methods} Allowing for disagreement on unlabelled rows, the risk of the model "
         f"fitted to all rows is from {lowest} to {highest}, at the same level but not jointly."
     )
     return replace(
@@ -338,10 +353,6 @@ def _with_full_model(
         full_low=low,
         full_high=high,
     )
-
-
-# The stakes on the unlabelled rows are set anew this many times.
-UNLABELLED_BLOCKS = 20
 
 
 def full_limits(
@@ -366,9 +377,7 @@ def full_limits(
         for weight, outputs in zip(run.weights, of_members, strict=True)
     )
     by_unit = stream(seed, "unlabelled").permutation(np.bincount(units, gaps) / np.bincount(units))
-    ends = betting.block_ends(len(by_unit), UNLABELLED_BLOCKS)
-    tally = betting.tally(np.split(by_unit, ends[1:-1]), ends, tail, learning=False)
-    disagreement = (most - least) * betting.limits([tally], tail)[2]
+    disagreement = (most - least) * betting.of_a_mean(by_unit, tail)[2]
     low, _, high = run.limits(tail)
     return max(low - disagreement, least), min(high + disagreement, most)
 

@@ -4,32 +4,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 from scipy import stats
 
 from foldwise.display.theme import (
-    BLACK,
-    BROWN,
     COLOURS,
+    PURPLE,
     Drawing,
     confidence_band,
     legend_above,
     log_x,
     panels,
 )
+from foldwise.replication.written import written
 from foldwise.simulation import estimates
-from foldwise.simulation.findings import (
-    Findings,
-    Headline,
-    about,
-    label,
-    rounded,
-    setting_name,
-    span,
-)
+from foldwise.simulation.findings import Findings, Headline, about, label, rounded, span
 from foldwise.simulation.study import Study, figure, study_findings
 from foldwise.simulation.tables import columns, estimate_in
 from foldwise.uncertainty import Estimate
-from foldwise.validation.certificates import LEVEL, K, binomial_limits
+from foldwise.validation.certificates import HOLDOUTS, LEVEL, K, binomial_limits
 from foldwise.validation.plot import MeasurePanel, by_setting
 
 STUDY = Study(
@@ -42,37 +35,37 @@ STUDY = Study(
 )
 
 SIGNIFICANCE = 0.05
+# Upper limits that differ by less, in the median setting, count as about equal.
+ABOUT_EQUAL = 0.02
 SETTING = ["dataset", "learner"]
 KEYS = ["setting", *SETTING, "n", "unlabeled"]
 # Dashed lines need the distribution, and solid ones only the data.
 STYLES: dict[str, dict[str, Any]] = {
-    "repaired": {
-        "label": "Theorem 4 repaired",
-        "color": COLOURS["repaired_bound"],
-        "ls": "--",
-        "marker": "^",
-    },
-    "true_quantile": {"label": "true quantile", "color": COLOURS["risk"], "ls": "--"},
+    "repaired": {"label": "Theorem 4 repaired", "color": COLOURS["repaired_bound"], "ls": "--"},
     "holdout": {"label": "20% hold-out", "color": COLOURS["holdout"], "marker": "D"},
-    "certify": {"label": "certify", "color": BROWN, "marker": "s"},
-    "risk_interval": {"label": "risk_interval", "color": COLOURS["cv"], "marker": "o"},
+    "half_holdout": {"label": "50% hold-out", "color": COLOURS["train_error"], "marker": "^"},
+    "certify": {"label": "certify", "color": PURPLE, "marker": "s"},
+    "risk_interval": {"label": "risk_interval (unproved)", "color": COLOURS["cv"], "marker": "o"},
+    "true_quantile": {"label": "true error of ten folds", "color": COLOURS["risk"], "ls": "--"},
 }
 
 
 def summarise(samples: pd.DataFrame) -> pd.DataFrame:
     """`excess` is the predictor's risk less that of the model fitted to all rows.
 
-    `high_difference` is the upper limit less the hold-out's on the same rows.
-    `p_value` is the chance of so few covering samples if the coverage were the nominal level.
+    `high_difference` is the upper limit less that of the 20% hold-out on the same rows, and
+    `half_difference` less that of the 50% one. `best_difference` is against the one of them whose
+    mean limit is lower. `p_value` is the chance of so few covering samples at the nominal level.
     """
     rows = []
     for key, cell in samples.set_index("repetition").groupby(KEYS, sort=False):
-        full, holdout = cell[cell["target"] == "full"], cell[cell["target"] == "holdout"]
+        full, fifth, half = (cell[cell["target"] == name] for name in ("full", *HOLDOUTS))
         # A sample that the library refused has no mixture, and counts as a miss.
         ours = cell[(cell["method"] == "certify") & (cell["target"] != "full")]
         covered = int(ours["covered_95"].sum())
         low, high = binomial_limits(covered, len(ours), 0.95)
         row = dict(zip(KEYS, key, strict=True)) | {
+            "title": cell["title"].iloc[0],
             "repetitions": len(ours),
             "covered": covered,
             "coverage": covered / len(ours),
@@ -80,25 +73,33 @@ def summarise(samples: pd.DataFrame) -> pd.DataFrame:
             "coverage_high": high,
             "p_value": stats.binom.cdf(covered, len(ours), LEVEL),
         }
+        differences = [_mean(ours["high_95"] - rival["high_95"]) for rival in (fifth, half)]
         row |= columns(
-            width=estimates.mean(ours["width_95"]),
-            width_ratio=ratio_of_means(ours["width_95"], holdout["width_95"]),
-            excess=estimates.mean(ours["truth"] - ours["full_risk"]),
-            high=estimates.mean(ours["high_95"]),
-            holdout_high=estimates.mean(holdout["high_95"]),
-            high_difference=estimates.mean(ours["high_95"] - holdout["high_95"]),
+            width=_mean(ours["width_95"]),
+            width_ratio=ratio_of_means(ours["width_95"], fifth["width_95"]),
+            excess=_mean(ours["truth"] - ours["full_risk"]),
+            high=_mean(ours["high_95"]),
+            holdout_high=_mean(fifth["high_95"]),
+            high_difference=differences[0],
+            half_difference=differences[1],
+            best_difference=max(differences, key=lambda difference: difference.value),
         )
         if len(full):
             row["full_covered"] = int(full["covered_95"].sum())
-            row |= columns(full_width=estimates.mean(full["width_95"]))
+            row |= columns(full_width=_mean(full["width_95"]))
         rows.append(row)
     return pd.DataFrame(rows)
+
+
+def _mean(values: pd.Series) -> Estimate:
+    """Over the samples to which every method concerned could be fitted."""
+    return estimates.mean(values.dropna())
 
 
 def ratio_of_means(above: pd.Series, below: pd.Series) -> Estimate:
     """From paired draws, with the delta method's standard error."""
     ratio = above.mean() / below.mean()
-    return Estimate(ratio, estimates.mean(above - ratio * below).stderr / below.mean())
+    return Estimate(ratio, _mean(above - ratio * below).stderr / below.mean())
 
 
 def over_the_quantile(distances: pd.DataFrame) -> pd.DataFrame:
@@ -117,9 +118,9 @@ def findings(samples: pd.DataFrame, distances: pd.DataFrame) -> Findings:
     summary = summarise(samples)
     settings = [part for _, part in over_the_quantile(distances).groupby(SETTING, sort=False)]
     passages = {
-        "certificate_summary": _against_unproved(settings[0]),
+        "certificate_summary": _against_unproved(settings[0], summary),
         "certificate_ratios": "\n\n".join(map(_ratios, settings)),
-        "certificate_coverage": _coverage(summary),
+        "certificate_coverage": f"{_coverage(summary)}\n\n{_upper_limits(summary)}",
     }
     if summary["unlabeled"].any():
         passages["certificate_full_model"] = _full_model(summary[summary["unlabeled"] > 0])
@@ -132,51 +133,57 @@ def findings(samples: pd.DataFrame, distances: pd.DataFrame) -> Findings:
     return Findings(passages, headlines)
 
 
-def _against_unproved(table: pd.DataFrame) -> str:
+def _is_about_equal(summary: pd.DataFrame) -> bool:
+    return abs(summary["best_difference"].median()) < ABOUT_EQUAL
+
+
+def _against_unproved(table: pd.DataFrame, summary: pd.DataFrame) -> str:
     first, widths = table.iloc[0], table.pivot(index="n", columns="method", values="distance")
-    wider = widths["certify"] / widths["risk_interval"]
-    return (
-        "`certify` proves an interval from your data alone. It holds for a mixture of models, "
-        "which `certify` returns for you to deploy, and not for the model fitted to all rows. "
-        f"For {label(first['learner'])} on {label(first['dataset'])}, it is "
-        f"{span(wider, '.1f')} times as wide as the unproved interval of `risk_interval`."
+    return written(
+        "`certify` proves an interval from your data alone, for a random draw among models that it "
+        "returns, and not for the model fitted to all rows. Its upper limit is about as low as "
+        "that of a well-chosen hold-out, without your having to choose the split. For "
+        f"{label(first['learner'])} on {label(first['dataset'])}, its interval is "
+        f"{span(widths['certify'] / widths['risk_interval'], '.1f')} times as wide as the unproved "
+        "one of `risk_interval`.",
+        holds=_is_about_equal(summary),
     )
 
 
 def _ratios(table: pd.DataFrame) -> str:
     first, of = table.iloc[0], dict(list(table.groupby("method")))
     ratios = {method: span(rows["ratio"], ".1f") for method, rows in of.items()}
-    printed = of["theorem_4"].sort_values("n")
-    growth = estimates.exponent(printed["n"], printed["distance"].to_list())
-    trend = "grows" if growth.value > 0 else "falls"
     return (
-        f"For {label(first['learner'])} on {label(first['dataset'])}, `certify` reaches "
-        f"{ratios['certify']} times as far as the true {LEVEL:.0%} quantile of cross-validation's "
-        f"error. A hold-out reaches {ratios['holdout']} times as far, and the repaired Theorem 4 "
-        f"{ratios['repaired']} times. As printed, Theorem 4 {trend} with the sample, about as n to "
-        f"the power {growth.value:.1f}."
+        f"For {label(first['learner'])} on {label(first['dataset'])}, half the width of `certify` "
+        f"is {ratios['certify']} times the true {LEVEL:.0%} quantile of cross-validation's error. "
+        f"The factor is {ratios['half_holdout']} for a 50% hold-out, {ratios['holdout']} for a 20% "
+        f"hold-out, and {ratios['repaired']} for the repaired Theorem 4. Theorem 4 as printed "
+        f"gives {about(of['theorem_4']['distance'])}, where no error can exceed 1."
     )
 
 
 def _coverage(summary: pd.DataFrame) -> str:
-    short = summary[summary["p_value"] < SIGNIFICANCE]
-    below = "; ".join(setting_name(row) for _, row in short.iterrows()) or "no setting"
-    return (
-        f"At {LEVEL:.0%}, the limits held the risk in {summary['covered'].sum():,} of "
-        f"{summary['repetitions'].sum():,} samples, and were significantly short of that level in "
-        f"{below}. {_upper_limits(summary)} In the median setting the interval was "
-        f"{summary['width_ratio'].median():.2f} times as wide as the hold-out's."
+    worst = summary.iloc[summary["coverage"].argmin()]
+    return written(
+        f"The {LEVEL:.0%} limits covered as promised in all {len(summary)} settings, each of which "
+        f"had at least {summary['repetitions'].min():,} samples. They held the risk in "
+        f"{summary['covered'].sum():,} of {summary['repetitions'].sum():,} samples in all, and in "
+        f"{worst['covered']} of {worst['repetitions']} in the worst setting.",
+        holds=summary["p_value"].min() >= SIGNIFICANCE,
     )
 
 
 def _upper_limits(summary: pd.DataFrame) -> str:
-    differences = summary["high_difference"]
-    median, worst = differences.median(), summary.iloc[differences.argmax()]
-    return (
-        "The mean upper limit was below the exact binomial one of a 20% hold-out in "
-        f"{(differences < 0).sum()} of {len(summary)} settings, and in the median one it was "
-        f"{abs(median):.3f} {'lower' if median < 0 else 'higher'}. At worst, the difference was "
-        f"{rounded(estimate_in(worst, 'high_difference'))} ({setting_name(worst)})."
+    best, margin = summary["best_difference"], 2 * summary["best_difference_stderr"]
+    lower, higher = (best < -margin).sum(), (best > margin).sum()
+    worst, median = summary.iloc[best.argmax()], f"{best.median():.3f}".replace("-", "−")
+    return written(
+        "The upper limit is about as low as that of the better hold-out, which we chose for each "
+        f"setting in hindsight. It is lower in {lower} of the {len(summary)} settings, higher in "
+        f"{higher}, and within two standard errors in {len(summary) - lower - higher}. The median "
+        f"difference is {median}, and the worst is "
+        f"{rounded(estimate_in(worst, 'best_difference'))} ({_name(worst)}).",
+        holds=_is_about_equal(summary),
     )
 
 
@@ -186,72 +193,62 @@ def _full_model(summary: pd.DataFrame) -> str:
     return (
         f"With {span(summary['unlabeled'], ',')} unlabelled rows, the limits for the model fitted "
         f"to all rows held in {summary['full_covered'].sum():,.0f} of "
-        f"{summary['repetitions'].sum():,} samples. At n = {worst['n']:,} they were "
-        f"{span(largest['full_width'], '.2f')} wide, and the predictor's risk exceeded that "
-        f"model's by at most {rounded(estimate_in(worst, 'excess'))} ({label(worst['learner'])})."
+        f"{summary['repetitions'].sum():,} samples. On {worst['n']:,} labelled rows they were "
+        f"{span(largest['full_width'], '.2f')} wide. The random draw had a risk up to "
+        f"{rounded(estimate_in(worst, 'excess'))} above that model's ({_name(worst)})."
     )
+
+
+def _name(row: pd.Series) -> str:
+    plain = f"{label(row['learner'])} on {label(row['dataset'])}"
+    return f"{plain if pd.isna(row['title']) else row['title']}, {row['n']:,} rows"
 
 
 @figure(summarise, samples="certificate_coverage")
 def certificate_coverage(table: pd.DataFrame) -> Drawing:
-    names = table.apply(setting_name, axis=1)
     shown = [
         MeasurePanel("coverage", "coverage", LEVEL, is_share=True),
-        MeasurePanel("high_difference", "upper limit\n− hold-out's", 0),
-        MeasurePanel("width_ratio", "width\n/ hold-out's", 1),
-        MeasurePanel("excess", "excess\nrisk", 0),
+        MeasurePanel("best_difference", "upper limit less the\nbetter hold-out's", 0),
     ]
-    caption = (
-        f"How often certify covers its predictor's risk at a nominal {LEVEL:.0%}, its mean upper "
-        "limit and width against the exact binomial limits of a 20% hold-out, and its predictor's "
-        "risk less that of the model fitted to all rows. Its upper limit is the lower one in "
-        f"{(table['high_difference'] < 0).sum()} of {len(table)} settings. Bars are 95% Monte "
-        f"Carlo intervals, from {span(table['repetitions'], 'd')} samples."
+    plotted = (
+        f"Left: how often the {LEVEL:.0%} limits of certify hold its predictor's risk. Right: its "
+        "mean upper limit less that of a 20% or a 50% hold-out, whichever is lower; certify is "
+        "better to the left of the line. Bars are 95% Monte Carlo intervals, from "
+        f"{span(table['repetitions'], 'd')} samples."
     )
+    found = written(
+        "certify covers as promised, with an upper limit about as low as the better hold-out's.",
+        holds=table["p_value"].min() >= SIGNIFICANCE and _is_about_equal(table),
+    )
+    names = table.apply(_name, axis=1)
     drawn = by_setting(table.assign(method="certify"), names, {"certify": "certify"}, shown)
-    return Drawing(drawn, caption)
+    return Drawing(drawn, f"{plotted} {found}")
 
 
 @figure(over_the_quantile, distances="certificate")
 def proved_bounds(table: pd.DataFrame) -> Drawing:
     settings = list(table.groupby(SETTING, sort=False))
-    drawn, grid = panels(len(settings), 2, aspect=0.7, narrowest=22)
-    for (absolute, relative), ((dataset, learner), part) in zip(grid, settings, strict=True):
-        for method, style in STYLES.items():
-            rows = part[part["method"] == method].sort_values("n")
-            n, draws = rows["n"], rows["draws"]
-            distance, stderr = rows["distance"], rows["distance_stderr"]
-            confidence_band(absolute, n, distance, stderr, draws=draws, log=True, **style)
-            if method == "true_quantile":
-                relative.plot(n, rows["ratio"], **style)
-            else:
-                stderr = rows["ratio_stderr"]
-                confidence_band(relative, n, rows["ratio"], stderr, draws=draws, **style)
-        absolute.axhline(1, color=BLACK, linewidth=0.6, linestyle=":", zorder=0)
-        absolute.set(yscale="log", ylabel="distance to the risk")
-        printed = part.loc[part["method"] == "theorem_4", "distance"]
-        absolute.set_ylim(top=2.5)
-        note = {"transform": absolute.transAxes, "va": "top", "color": COLOURS["bound"]}
-        absolute.text(0.03, 0.99, f"↑ Theorem 4 as printed: {about(printed)}", size="small", **note)
-        absolute.yaxis.set_major_formatter("{x:g}")
-        absolute.minorticks_off()
-        relative.set(ylim=(0, None), ylabel="distance / true quantile")
-        name = f"{label(str(learner))} on {label(str(dataset))}"
-        absolute.set_title(name, parse_math=False)
-        relative.set_title("the same, over the true quantile")
-        for axes in (absolute, relative):
-            log_x(axes, part["n"])
-    drawn.supxlabel("number of rows n")
-    legend_above(drawn, columns=6)
+    drawn, grid = panels(1, len(settings), aspect=0.5, narrowest=22, sharey=True)
+    for axes, ((dataset, learner), part) in zip(grid.flat, settings, strict=True):
+        for method, rows in part.sort_values("n").groupby("method"):
+            if method in STYLES:
+                line = rows["n"], rows["distance"], rows["distance_stderr"]
+                confidence_band(axes, *line, draws=rows["draws"], log=True, **STYLES[str(method)])
+        axes.set_title(f"{label(str(learner))} on {label(str(dataset))}", parse_math=False)
+        axes.set(xlabel="rows in the sample", ylabel="half-width of the interval")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+        log_x(axes, part["n"])
+    legend_above(drawn, columns=3)
     widths = table.pivot(index=[*SETTING, "n"], columns="method", values="distance")
     caption = (
-        f"The proved {LEVEL:.0%} interval of certify is "
-        f"{span(widths['certify'] / widths['holdout'], '.1f')} times as wide as a hold-out's. "
-        "The true quantile is "
-        f"that of the distance from the {K}-fold estimate to the risk of the model fitted to "
-        "all rows. Dashed lines need the distribution; solid lines are mean half-widths of "
-        "intervals computed from one sample. Those of the hold-out and of certify are proved, each "
-        "for its own predictor. The loss lies in [0, 1], so a bound above the dotted line says "
-        "nothing. Bands are 95% Monte Carlo intervals."
+        f"Half the width of five {LEVEL:.0%} intervals for the error rate, against the size of the "
+        f"sample. The true error is the {LEVEL:.0%} quantile of the distance from the {K}-fold "
+        "estimate to the risk. Dashed lines need the distribution of the data, and solid lines "
+        "only one sample. Bands are 95% Monte Carlo intervals. The proved interval of certify is "
+        f"{span(widths['certify'] / widths['risk_interval'], '.1f')} times as wide as the unproved "
+        f"one, and {span(widths['certify'] / widths['half_holdout'], '.1f')} times as wide as that "
+        "of a 50% hold-out, whose model sees only half of the rows."
     )
     return Drawing(drawn, caption)
