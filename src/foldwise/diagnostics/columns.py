@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 Content = Literal["fractions", "whole numbers", "dates", "text"]
-_ISO_DATE = r"\d{4}-\d\d-\d\d"
+_ISO_DATE = r"\d{4}[-/]\d\d[-/]\d\d"
 
 
 @dataclass(frozen=True)

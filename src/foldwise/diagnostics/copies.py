@@ -1,8 +1,8 @@
 """Rows that are copies of each other, and not equal by chance.
 
 Chance makes rows agree in half of their columns far more often than in all. So equal rows are
-copies where either half would tell the distinct rows apart. In a table that is too plain for that,
-they are copies only if they repeat more evenly than chance allows.
+copies where either half would tell the distinct rows apart, or one very fine column does. In a table
+that is too plain for that, they are copies only if they repeat more evenly than chance allows.
 """
 
 import math
@@ -28,21 +28,20 @@ def originals(X: Any, columns: list[CodedColumn], y: np.ndarray) -> np.ndarray |
         return None
     if sparse.issparse(X):
         halves = [row_hashes(X[:, 0::2]) + _keys([target]), row_hashes(X[:, 1::2]) * np.uint64(3)]
-        is_telling, is_blank = [False, False], X.getnnz(axis=1) < 3
+        features, is_blank = [], X.getnnz(axis=1) < 3
     else:
         features = _without_serial_numbers(columns)
         if not features:
             return None
         ranked = sorted([*features, target], key=lambda column: -column.distinct)
         halves = [_keys(ranked[0::2]), _keys(ranked[1::2]) * np.uint64(3)]
-        is_telling = [any(map(_is_telling, ranked[start::2])) for start in (0, 1)]
         is_blank = _is_blank(features)
     kinds, distinct = pd.factorize(halves[0] + halves[1])
     if len(distinct) in (1, len(y)):
         return None
-    kept = [len(pd.unique(half)) / len(distinct) for half in halves]
-    is_rich = min(kept) > 1 - CROWDED or any(
-        share > 1 - CROWDED / 5 and telling for share, telling in zip(kept, is_telling, strict=True)
+    is_rich = min(len(pd.unique(half)) for half in halves) > (1 - CROWDED) * len(distinct) or any(
+        column.distinct > (1 - CROWDED / 5) * len(distinct) and _is_telling(column)
+        for column in features
     )
     if is_rich and len(distinct) >= FEWEST_DISTINCT:
         # Rows in which nothing happened, such as customers without a purchase, are equal by nature.

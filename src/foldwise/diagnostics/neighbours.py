@@ -20,22 +20,23 @@ SIGNIFICANT = 3.5
 SEGMENT_NEIGHBOURS, INTERPOLATED_SHARE, MOST_CLASSES = 15, 0.2, 20
 
 
-def twin_clusters(columns: list[CodedColumn]) -> np.ndarray | None:
-    """If rows come in clusters of near twins: each row's cluster, or -1 for a row not looked at."""
+def twin_clusters(columns: list[CodedColumn], largest: int) -> np.ndarray | None:
+    """If rows come in clusters of near twins, of up to `largest` rows: each row's cluster, or -1
+    for a row that was not looked at."""
     numeric = [column for column in columns if column.is_numeric and column.distinct > 1]
     # Among a few discrete columns, distances jump by nature.
     varied = [column for column in numeric if column.distinct > FEW_VALUES]
     used = (numeric if len(numeric) - len(varied) >= 30 else varied)[:MOST_COLUMNS]
     if len(used) < 2 or (n := len(used[0].values)) < 5 * FEWEST_CLUSTERS:
         return None
-    most = min(n // FEWEST_CLUSTERS + 1, MOST_TWINS)
+    most = max(min(n // FEWEST_CLUSTERS + 1, MOST_TWINS, largest), 6)
     rows, points = _around_one_row(used, np.arange(n), LOOKED_AT)
-    spacings = _spacings(_nearest(_unrounded(points), _queries(len(rows)), most)[0])
+    spacings = _spacings(_nearest(_ranks(points), _queries(len(rows)), most)[0])
     common = _common_size(spacings)
     if not common and np.mean(_jumps(spacings) > 0) < JUMPING_SHARE:
         return None
     rows, points = _around_one_row(used, np.arange(n), CLUSTERED)
-    points, clusters = _unrounded(points), np.full(n, -1)
+    points, clusters = _ranks(points), np.full(n, -1)
     for queries in np.array_split(np.arange(len(rows)), len(rows) // 500 + 1):
         distances, neighbours = _nearest(points, queries, most)
         sizes = _jumps(_spacings(distances))
@@ -112,11 +113,11 @@ def _around_one_row(
     return rows, np.column_stack([standardised(place, rows) for place in range(len(columns))])
 
 
-def _unrounded(points: np.ndarray) -> np.ndarray:
-    """Each value anywhere in its cell. On a grid, distances would tie and then jump."""
-    steps = np.diff(np.sort(points, axis=0), axis=0)
-    cells = np.where(steps > 0, steps, np.inf).min(axis=0)
-    return points + np.where(cells < np.inf, cells, 0) * stream(0, "cells").random(points.shape)
+def _ranks(points: np.ndarray) -> np.ndarray:
+    """Ranks, with ties broken at random. On a grid, or along a tail, distances jump by nature."""
+    noise = stream(0, "ties").random(points.shape)
+    order = np.lexsort([noise, points], axis=0)
+    return order.argsort(axis=0) + noise
 
 
 def _nearest(points: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -143,11 +143,11 @@ def _acts_as_name(column: CodedColumn, target: np.ndarray) -> bool:
 
 
 def _twins(columns: list[CodedColumn], y: np.ndarray, has_classes: bool) -> Suspect | None:
-    clusters = twin_clusters([column for column in columns if column.name is not None])
+    # A cluster with a good part of a class's rows is that class, or a kind of it.
+    largest = len(y) // len(np.unique(y)) // 4 if has_classes else len(y)
+    clusters = twin_clusters([column for column in columns if column.name is not None], largest)
     if clusters is None:
         return None
-    if has_classes and len(np.unique(clusters)) <= 3 * len(np.unique(y)):
-        return None  # The clusters are the classes.
     return Suspect("groups", "rows come in clusters of near twins", clusters)
 
 
