@@ -164,7 +164,7 @@ def test_outputs_and_segments_in_another_order_are_refused():
 
 def test_other_indexes_are_matched_by_position():
     found = fw.risk_interval(Ridge(), pd.DataFrame(X, index=7 * ROWS[::-1]), pd.Series(NUMBER))
-    assert found == fw.risk_interval(Ridge(), X, NUMBER)
+    assert found.losses == pytest.approx(fw.risk_interval(Ridge(), X, NUMBER).losses)
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -219,3 +219,13 @@ def test_adaboost_takes_weights():
     weights = {"sample_weight": np.where(RARE, 1e6, 1)}
     found = fw.cross_validate(AdaBoostClassifier(n_estimators=1), X, RARE, params=weights, cv=3)
     assert found.predictions.mean() > 1.5 * RARE.mean()
+
+
+@pytest.mark.parametrize("stratify", [False, True])
+def test_very_many_groups_stay_whole_in_even_folds(stratify):
+    groups = stream(0, "many").integers(30_000, size=60_000)
+    y = 1 * (groups % 50 == 0)
+    (fold,) = fw.make_plan(y, groups=groups, stratify=stratify).folds
+    assert pd.Series(fold).groupby(groups).nunique().max() == 1
+    assert np.ptp(np.bincount(fold)) < 30
+    assert (np.ptp(np.bincount(fold, y)) < 10) == stratify

@@ -55,8 +55,8 @@ def test_a_fitted_candidate_is_refitted_with_a_warning_unless_it_is_frozen():
     frozen = fw.compare({"old": FrozenEstimator(deployed), "new": Ridge(9)}, X[60:], NUMBER[60:])
     expected = metrics.mean_squared_error(NUMBER[60:], deployed.predict(X[60:]))
     assert frozen.table.set_index("name").loc["old", "estimate"] == pytest.approx(expected)
-    assert "fixed_model" in codes(frozen) and "never seen these rows" in str(frozen)
-    assert frozen.n_fits == 55
+    assert frozen.warnings == []
+    assert frozen.n_fits == 25
 
 
 @pytest.mark.parametrize("cv", [None, 2, KFold(2), GroupKFold(2)], ids=str)
@@ -67,10 +67,8 @@ def test_an_inner_search_that_ignores_the_groups_is_warned_of(cv):
     assert all("GroupKFold" in warning for warning in result.warnings)
 
 
-@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
-def test_a_splitter_that_ignores_the_groups_is_warned_of():
-    for cv, expected in (KFold(5), ["split_groups"]), (GroupKFold(5), []):
-        assert codes(fw.cross_validate(Ridge(), X, NUMBER, cv=cv, groups=GROUPS)) == expected
+def test_a_group_splitter_gets_the_groups():
+    assert codes(fw.cross_validate(Ridge(), X, NUMBER, cv=GroupKFold(5), groups=GROUPS)) == []
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from foldwise.cv.rows import group_numbers
 from foldwise.cv.splits import RowSets, Splits, hold_out, leave_one_out
 from foldwise.seeds import stream
 
+MANY_GROUPS = 20_000
+"""More are not placed one by one: dealing them out evens the folds as well, and is quick."""
 _FORMS_OF_CV = "cv must be a number of folds, 'loo', a splitter or a list of (train, test) indices"
 
 
@@ -30,6 +32,8 @@ def partition(
     order = rng.permutation(units)
     if groups is None:
         return [np.sort(order[fold::k]) for fold in range(k)]
+    if units > MANY_GROUPS:
+        return _dealt(groups, k, [order, np.bincount(groups)])
     sizes, load, home = np.bincount(groups), np.zeros(k), np.empty(units, dtype=np.intp)
     for group in order:
         home[group] = load.argmin()
@@ -61,6 +65,8 @@ def _stratified(
     # Each group goes to the fold that so far has least of its classes, and then fewest rows.
     counts = np.zeros((groups.max() + 1, labels.max() + 1))
     np.add.at(counts, (groups, labels), 1)
+    if len(counts) > MANY_GROUPS:
+        return _dealt(groups, k, [rng.permutation(len(counts)), *counts.T])
     shares = counts / np.maximum(counts.sum(axis=0), 1)
     shares = np.column_stack([shares, counts.sum(axis=1) / len(labels)])
     load, home = np.zeros((k, shares.shape[1])), np.empty(len(shares), dtype=np.intp)
@@ -68,6 +74,11 @@ def _stratified(
         home[group] = (load @ shares[group]).argmin()
         load[home[group]] += shares[group]
     return members(home[groups])
+
+
+def _dealt(groups: np.ndarray, k: int, keys: list[np.ndarray]) -> list[np.ndarray]:
+    """Deal the groups out in turn, sorted by these keys, the last first."""
+    return members((np.lexsort(keys).argsort() % k)[groups])
 
 
 def splits_for(problem: Problem, options: Options) -> Splits:
