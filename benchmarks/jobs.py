@@ -58,7 +58,7 @@ def leave_one_out(title: str, estimator: Any, raw: bool = False) -> Job:
         gap(result.predictions[rows], expected, 1e-9)
         return seconds * len(y) / len(rows)
 
-    ours = partial(fw.cross_validate, estimator, cv="loo")
+    ours = partial(fw.cross_validate, estimator, cv="loo", independent=True)
     return Job(f"LOO: {title}", "`cross_val_predict`", ours, rival, raw)
 
 
@@ -66,13 +66,12 @@ def interval(title: str, estimator: Any) -> Job:
     """On a large table an engine may give way to refitting, and that is then what is timed."""
 
     def rival(X: Any, y: np.ndarray, result: Any) -> float:
-        splits = without(len(y), _ten_folds(y))
-        scores, seconds = timed(partial(cross_val_score, estimator, X, y, cv=splits))
-        error = 1 - np.average(scores, weights=[len(test) for _, test in splits])
-        gap(np.array(result.estimate), np.array(error), 1e-9)
-        return seconds
+        same = without(len(y), _folds(y))
+        errors = refitted(estimator, X, y, same) != y[np.concatenate([test for _, test in same])]
+        gap(np.array(result.estimate), errors.mean(), 1e-9)
+        return timed(partial(cross_val_score, estimator, X, y, cv=_ten_splits(y)))[1]
 
-    ours = partial(fw.risk_interval, estimator, random_state=SEED)
+    ours = partial(fw.risk_interval, estimator, random_state=SEED, independent=True)
     return Job(f"`risk_interval`: {title}", "`cross_val_score`", ours, rival, raw=True)
 
 
@@ -81,20 +80,20 @@ def comparison(estimator: Any, parameter: str, values: list[Any]) -> Job:
 
     def rival(X: Any, y: np.ndarray, result: Any) -> float:
         require_fast(result.selected.method)
-        splits = without(len(y), _ten_folds(y))
-        found, seconds = timed(partial(search.set_params(cv=splits).fit, X, y))
+        splits = without(len(y), _folds(y))
+        found = search.set_params(cv=splits).fit(X, y)
         scores = [found.cv_results_[f"split{i}_test_score"] for i in range(len(splits))]
         errors = 1 - np.average(scores, axis=0, weights=[len(test) for _, test in splits])
         gap(result.table["estimate"].to_numpy(), np.sort(errors), 1e-9)
-        return seconds
+        return timed(partial(search.set_params(cv=_ten_splits(y)).fit, X, y))[1]
 
-    ours = partial(fw.compare, search, random_state=SEED)
+    ours = partial(fw.compare, search, random_state=SEED, independent=True)
     return Job(f"`compare`: {len(values)} × `{parameter}`", "`GridSearchCV`", ours, rival)
 
 
 def against_cvmatrix(X: np.ndarray, y: np.ndarray, result: Any) -> float:
     require_fast(result.method)
-    folds, penalty = _ten_folds(y), np.eye(X.shape[1])
+    folds, penalty = _folds(y, k=10, stratify=False), np.eye(X.shape[1])
 
     def rival() -> np.ndarray:
         matrices = CVMatrix(center_X=True, center_Y=True, scale_X=False, scale_Y=False)
@@ -111,9 +110,14 @@ def against_cvmatrix(X: np.ndarray, y: np.ndarray, result: Any) -> float:
     return seconds
 
 
-def _ten_folds(y: np.ndarray) -> list[np.ndarray]:
-    splits = fw.make_plan(y, max_fits=15, random_state=SEED).split()
-    return [test for _, test in splits][:10]
+def _folds(y: np.ndarray, **options: Any) -> list[np.ndarray]:
+    """Those of foldwise's own call, on which both sides must agree."""
+    return fw.make_plan(y, random_state=SEED, independent=True, **options).members(0)
+
+
+def _ten_splits(y: np.ndarray) -> list[Any]:
+    """The rival is timed on the usual ten folds."""
+    return without(len(y), _folds(y, k=10))
 
 
 LEARNERS = {"ridge": RidgeClassifier(), "k-NN": KNeighborsClassifier(), "SVM": SVC()}
@@ -138,7 +142,7 @@ JOBS = {
     "cvmatrix": Job(
         "10 folds: ridge",
         "`cvmatrix`",
-        partial(fw.cross_validate, Ridge(), random_state=SEED),
+        partial(fw.cross_validate, Ridge(), random_state=SEED, independent=True),
         against_cvmatrix,
     ),
 }
