@@ -33,7 +33,8 @@ class Setting:
         return Trial.draw(self.estimator, self.distribution, n, test_size, rng, loss)
 
     def score(self, problem: Problem, scoring: str) -> Score:
-        return problem.one_score(Options(scoring=self.scorer(scoring)))
+        [score] = problem.scores(Options(scoring=self.scorer(scoring))).values()
+        return score
 
     def check(
         self, option: str, *, smallest: int, largest: int, scoring: str | None = None
