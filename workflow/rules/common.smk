@@ -117,11 +117,11 @@ def job_of(wildcards):
 
 
 def prerequisites(wildcards):
-    """Titanic and the compiled engines, if the job uses them. Their times do not count."""
+    """Titanic and the compiled engines, if the job uses them."""
     job = job_of(wildcards)
     kinds = {case.learner[1].kind for case in job.cases if case.learner}
     files = [f"results/.compiled-{kind}" for kind in ("knn", "svm", "tree") if kind in kinds]
-    return [ancient(path) for path in [*files, *{TITANIC} & {*job.data_files()}]]
+    return [*map(ancient, files), *(path for path in job.data_files() if path == TITANIC)]
 
 
 def checksums(paths):

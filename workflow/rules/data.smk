@@ -1,4 +1,8 @@
-"""What the experiments need before they start."""
+"""What the experiments need before they start.
+
+As for the experiments, `titanic` and `compile_engine` are shell commands whose paths are resources,
+so that a copy of the folder reruns neither.
+"""
 
 from foldwise.simulation.datasets.synthetic import KINDS
 
@@ -17,10 +21,12 @@ rule titanic:
     resources:
         mem_mb=500,
         runtime=5,
+        python=sys.executable,
+        script=str(ROOT / "workflow/scripts/get_titanic.py"),
     params:
-        source=CONFIG.titanic.model_dump(),
-    script:
-        "../scripts/get_titanic.py"
+        source=lambda wildcards: CONFIG.titanic.model_dump_json(),
+    shell:
+        "{resources.python:q} {resources.script:q} {params.source:q} {output:q} > {log:q} 2>&1"
 
 
 rule synthetic:
@@ -55,5 +61,7 @@ rule compile_engine:
     resources:
         mem_mb=2000,
         runtime=10,
-    script:
-        "../scripts/compile_engine.py"
+        python=sys.executable,
+        script=str(ROOT / "workflow/scripts/compile_engine.py"),
+    shell:
+        "{resources.python:q} {resources.script:q} {wildcards.kind} > {log:q} 2>&1"

@@ -1,12 +1,11 @@
+import json
+import sys
 from pathlib import Path
 
-from foldwise.simulation import steps
 from foldwise.simulation.datasets import real
 
-steps.log_to(snakemake.log[0])
-source, destination = snakemake.params.source, snakemake.output[0]
+source, destination = json.loads(sys.argv[1]), sys.argv[2]
 if source["source"] == "snapshot":
-    snapshot = Path(snakemake.scriptdir, "../../data/titanic.csv").resolve()
-    real.copy(snapshot, source["sha256"], destination)
+    real.copy(Path(__file__).parents[2] / "data/titanic.csv", source["sha256"], destination)
 else:
     real.download(source["url"], source["sha256"], destination, source["timeout"])
