@@ -45,8 +45,9 @@ learners:
   ridge: {kind: ridge, params: {alpha: 1.0}}
   strong_ridge: {kind: ridge, params: {alpha: 50.0}}
   heavy_ridge: {kind: ridge, params: {alpha: 300.0}}
+  nearest_neighbour: {kind: knn, params: {n_neighbors: 1}}
   # A search tree would choose afresh among equally near rows whenever any row is deleted.
-  nearest_neighbour: {kind: knn, params: {n_neighbors: 1, algorithm: brute}}
+  brute_neighbour: {kind: knn, params: {n_neighbors: 1, algorithm: brute}}
   shallow_tree: {kind: tree, params: {max_depth: 3}}
   majority_rule: {kind: tree, params: {min_impurity_decrease: 1}} # No split gains that much.
 
@@ -72,7 +73,7 @@ studies:
   cheng_controls:
     cases_per_job: 5
     datasets: [titanic]
-    learners: [svm, tree, shallow_tree, nearest_neighbour]
+    learners: [svm, tree, shallow_tree, brute_neighbour]
     options: {sizes: [50, 100, 200, 400, 792], test_size: 99, drops: 50, repetitions: 50}
     cases:
       bagged_tree: {dataset: titanic, learner: tree, bags: 25, repetitions: 16}

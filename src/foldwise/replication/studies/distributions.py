@@ -1,5 +1,8 @@
 """A sample of each synthetic distribution, and the best risk that it allows."""
 
+from itertools import cycle
+import numpy as np
+from foldwise.display.theme import GREEN, PINK
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -10,35 +13,49 @@ from foldwise.simulation.study import Study, figure, study_findings
 STUDY = Study(title="Synthetic distributions")
 
 MOST_ROWS = 500
+CLASS_COLOURS = [SKY, BROWN, GREEN, PINK, GREY]
 
 
-def first_rows(samples: pd.DataFrame) -> pd.DataFrame:
-    return samples.groupby("dataset", sort=False).head(MOST_ROWS)
+def first_rows(samples: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+    """Of the distributions that the learning curves use or, if they use none, of the first."""
+    is_used = samples["dataset"].isin(curves["dataset"])
+    shown = samples[is_used if is_used.any() else samples["dataset"] == samples["dataset"].iloc[0]]
+    return shown.groupby("dataset", sort=False).head(MOST_ROWS)
 
 
-@figure(first_rows, samples="distributions")
+@figure(
+    first_rows,
+    samples="distributions",
+    curves="learning_curves",
+    title="The synthetic data",
+    group="papers",
+    section="Cheng, §4, which has only the Titanic data",
+    point="What do the synthetic data of the learning curves look like, and how hard are they?",
+)
 def distributions(table: pd.DataFrame) -> Drawing:
     samples = list(table.groupby("dataset", sort=False))
-    figure, grid = panels(1, len(samples), aspect=1.1, narrowest=9.5)
+    figure, grid = panels(1, len(samples), aspect=0.9 if len(samples) > 2 else 0.5)
     for axes, (name, sample) in zip(grid.flat, samples, strict=True):
         _draw(axes, sample)
-        title = f"{label(str(name))}\nbest risk {sample['best_risk'].iloc[0]:.3g}"
-        axes.set_title(title, parse_math=False)
+        best = sample["best_risk"].iloc[0]
+        known = "" if pd.isna(best) else f"\nbest risk {best:.3g}"
+        axes.set_title(f"{label(str(name))}{known}", parse_math=False)
     legend_above(figure)
     caption = (
-        f"{len(samples[0][1]):,} rows of each synthetic distribution, with the least risk that any "
-        "predictor can reach: an error rate for classes, and a mean squared error for numbers. "
-        "Here x is the position along the diagonal of the features, the only direction that "
-        "carries signal. Where there is no feature, the panel shows the target y alone."
+        f"{len(samples[0][1]):,} rows of each synthetic distribution: a histogram for each class, "
+        "or the target y, against x, the sum of the features over the root of their number. Where "
+        "it is known, a title gives the least risk that any predictor can reach, as an error rate "
+        "for classes and a mean squared error for numbers."
     )
     return Drawing(figure, caption)
 
 
 def _draw(axes: Axes, sample: pd.DataFrame) -> None:
     if sample["task"].iloc[0] == "classification":
-        classes = [sample.loc[sample["y"] == y, "x"] for y in (0, 1)]
-        names, colours = ["class 0", "class 1"], [SKY, BROWN]
-        axes.hist(classes, 20, histtype="stepfilled", alpha=0.6, color=colours, label=names)
+        edges = np.histogram_bin_edges(sample["x"], 20).tolist()
+        for (y, x), colour in zip(sample.groupby("y")["x"], cycle(CLASS_COLOURS)):
+            name = f"class {y}".removesuffix(".0")
+            axes.hist(x, edges, histtype="stepfilled", alpha=0.6, color=colour, label=name)
         axes.set(xlabel="x", ylabel="rows")
     elif sample["x"].nunique() == 1:
         axes.hist(sample["y"], 20, color=GREY)
@@ -46,16 +63,10 @@ def _draw(axes: Axes, sample: pd.DataFrame) -> None:
     else:
         axes.plot(sample["x"], sample["y"], "o", color=GREY, markersize=1.5, markeredgewidth=0)
         axes.set(xlabel="x", ylabel="y")
-    axes.locator_params(nbins=2, steps=[1, 2, 5, 10])
-    if is_narrow():
-        for axis in (axes.xaxis, axes.yaxis):
-            low, high = axis.get_view_interval()
-            ticks = [tick for tick in axis.get_ticklocs() if low <= tick <= high]
-            axis.set_ticks([ticks[0], ticks[-1]])
-    axes.xaxis.labelpad = axes.yaxis.labelpad = 0
+    axes.locator_params(nbins=3, steps=[1, 2, 5, 10])
 
 
 @study_findings(samples="distributions")
 def findings(samples: pd.DataFrame) -> Findings:
-    risks = samples.groupby("dataset", sort=False)["best_risk"].first()
+    risks = samples.groupby("dataset", sort=False)["best_risk"].first().dropna()
     return Findings({}, {f"best_risk_{name}": Headline(risk) for name, risk in risks.items()})

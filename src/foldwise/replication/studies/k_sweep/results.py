@@ -1,5 +1,14 @@
 """How the error of the k-fold estimate depends on k and repeats, and how many folds suffice."""
 
+from foldwise.replication.studies.k_sweep.run import REPEATED
+from foldwise.uncertainty import Estimate
+from itertools import cycle
+from foldwise.replication.learners import in_a_sentence
+from foldwise.replication.written import written
+from foldwise.display.theme import LEARNER_STYLES
+from foldwise.replication.studies.k_sweep.run import RIVAL
+from foldwise.replication.studies.k_sweep.summary import extremes
+from foldwise.simulation.findings import listed, rounded
 from typing import Any
 
 import numpy as np
@@ -64,52 +73,103 @@ ERRORS: dict[str, dict[str, Any]] = {
     "corrected_rmse": {"label": "RMSE with Burman's correction", "color": PURPLE, "marker": "^"},
 }
 TAILS: dict[str, dict[str, Any]] = {
-    "repaired": {"label": "Theorem 4 repaired", "color": COLOURS["repaired_bound"], "marker": "v"},
-    "holdout_tail": {"label": "true, one hold-out", "color": COLOURS["holdout"], "marker": "s"},
-    "tail": {"label": "true, k-fold", "color": COLOURS["cv"], "marker": "o"},
+    "theorem_4": {"label": "Theorem 4 as printed", "color": COLOURS["bound"], "marker": "s"},
+    "repaired": {"label": "our repair", "color": COLOURS["repaired_bound"], "marker": "v"},
+    "tail": {"label": "true quantile", "color": COLOURS["cv"], "marker": "o"},
 }
+SECTION = "Abou-Moustafa and Szepesvári, §6"
 
 
 def single_runs(summary: pd.DataFrame) -> pd.DataFrame:
     return summary[summary["rule"] == "fixed"]
 
 
-@figure(single_runs, summary="k_sweep_summary")
+@figure(
+    single_runs,
+    summary="k_sweep_summary",
+    title="The error against the number of folds",
+    group="k_sweeps",
+    section=SECTION,
+    point="How many folds are enough?",
+)
 def k_sweep(table: pd.DataFrame) -> Drawing:
-    table = pd.concat(rows for _, rows in table.groupby("dataset", sort=False))
-    # Panels are square where many learners share a row, and flatter where they are wide.
-    aspect = {1: 0.4, 2: 0.65}.get(table["learner"].nunique(), 1.0)
-    figure, parts = _setting_panels(table, aspect=aspect, sharey=False)
+    learners = list(table.groupby("learner", sort=False))
+    sources = [key for key, _ in table.groupby(["dataset", "n"], sort=False)]
+    styles = dict(zip(sources, cycle(LEARNER_STYLES)))
+    aspect = {1: 0.4, 2: 0.65}.get(len(learners), 1.3)
+    figure, grid = panels(1, len(learners), aspect=aspect, narrowest=9, sharey=True)
+    for axes, (learner, own) in zip(grid.flat, learners, strict=True):
+        axes.axhspan(1, NEAR_BEST, color=GREY, alpha=0.25, linewidth=0)
+        for (dataset, n), line in own.groupby(["dataset", "n"], sort=False):
+            colour, marker = styles[dataset, n]
+            look = {"color": colour, "marker": marker, "label": f"{label(str(dataset))}, {n:,} rows"}
+            values = line["k"], line["ratio"], line["ratio_stderr"]
+            confidence_band(axes, *values, draws=line["repetitions"], log=True, **look)
+        log_x(axes, sorted({2, min(USUAL[0], own["n"].min()), *own["n"]}))
+        axes.set_title(label(str(learner)), parse_math=False)
+    ticks = [1, NEAR_BEST, 1.5, 2, 3, 5, 10, 30, 100]
+    low, high = grid[0, 0].get_ylim()
+    grid[0, 0].set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    grid[0, 0].set_ylim(max(low, 0.9), high)
+    figure.supxlabel("number of folds k")
+    figure.supylabel("error over the best k's")
+    legend_above(figure, 3)
+    usual = table[table["k"] <= USUAL[0]]["k"].max()
+    two, ten = (span(table.loc[table["k"] == k, "ratio"], ".1f") for k in (2, usual))
+    caption = (
+        "The error of the k-fold estimate (its RMSE about the risk), over that of the best number "
+        f"of folds. The grey strip is within {NEAR_BEST - 1:.0%} of the best. Two folds have {two} "
+        f"times the least error, and {usual} folds have {ten} times. {_how_measured(table)}"
+    )
+    return Drawing(figure, caption)
+
+
+@figure(
+    single_runs,
+    summary="k_sweep_summary",
+    title="Bias, spread and Burman's correction",
+    group="k_sweeps",
+    section=SECTION,
+    point="What do few folds lose through bias, and can Burman's correction win it back?",
+)
+def k_bias(table: pd.DataFrame) -> Drawing:
+    """The first data set and size of the table."""
+    source = table[["dataset", "n"]]
+    table = table[(source == source.iloc[0]).all(axis=1)]
+    figure, parts = _setting_panels(table)
     for axes, part in parts:
         _lines(axes, part, ERRORS)
         axes.axhline(0, color=BLACK, linewidth=0.4, zorder=0)
-        good = shown_good_k(part)
-        ring: dict[str, Any] = {"markersize": 8, "markerfacecolor": "none", "color": BLACK}
-        if len(good):
-            name = "smallest k shown to be within 10% of the best"
-            axes.plot(good["k"], good["rmse"], "o", **ring, label=name)
-    figure.supxlabel("number of folds k, which is also the cost in fits")
-    figure.supylabel("k-fold estimate − risk")
-    legend_above(figure, 3)
-    usual = table[table["k"] <= 10]["k"].max()
-    two, ten = (span(table.loc[table["k"] == k, "ratio"], ".1f") for k in (2, usual))
+    figure.supxlabel("number of folds k")
+    figure.supylabel(f"estimate − risk, in {label(table['loss'].iloc[0])}")
+    legend_above(figure)
+    two = table[table["k"] == 2]
     caption = (
-        f"Two folds have {two} times the RMSE of the best number of folds, and {usual} folds "
-        f"{ten} times. Bias, spread and RMSE are about the risk of the model trained on the whole "
-        f"sample. The last k is leave-one-out. A k is circled only where at least {FEWEST_SAMPLES} "
-        "samples show it to be within 10% of the best. Bands are 95% Monte Carlo intervals over "
-        f"{span(table['repetitions'], ',d')} samples."
+        "The bias, spread and RMSE of the k-fold estimate about the risk. With two folds the bias "
+        f"is {about(two['bias'])}, and the spread {about(two['spread'])}."
     )
-    if "corrected_rmse" in table:
-        caption += " Burman's correction estimates the bias from the same fits, and subtracts it."
-    if "test_rows" in table:
-        most = "at most " if table["test_rows"].nunique() > 1 else ""
+    if "corrected_ratio" in two and two["corrected_ratio"].notna().all():
+        factors = [
+            f"{row['corrected_ratio']:.1f} for {in_a_sentence(row['learner'])}"
+            for _, row in two.iterrows()
+        ]
         caption += (
-            f" The error is {' or '.join(map(label, table['loss'].unique()))}. Unless it is exact, "
-            f"the risk is measured on {most}{table['test_rows'].max():,} rows, whose noise adds to "
-            "the spread at every k."
+            " Burman's correction estimates the bias from the same fits, and subtracts it. That "
+            f"multiplies the RMSE of two folds by {listed(factors)}."
         )
-    return Drawing(figure, caption)
+    return Drawing(figure, f"{caption} {_how_measured(table)}")
+
+
+def _how_measured(table: pd.DataFrame) -> str:
+    last = "Each line ends at leave-one-out."
+    if "pairs" in table:
+        last = "This score compares rows within a fold, and the last k stands for leaving out pairs."
+    most = "at most " if table["test_rows"].nunique() > 1 else ""
+    return (
+        f"{last} Bands are 95% Monte Carlo intervals over {span(table['repetitions'], ',d')} "
+        f"samples. Unless it is exact, the risk is measured on {most}{table['test_rows'].max():,} "
+        "rows, whose noise adds to the error at every k."
+    )
 
 
 def with_bounds(summary: pd.DataFrame, bounds: pd.DataFrame) -> pd.DataFrame:
@@ -119,42 +179,45 @@ def with_bounds(summary: pd.DataFrame, bounds: pd.DataFrame) -> pd.DataFrame:
     return table[has_bounds] if has_bounds.any() else table
 
 
-@figure(with_bounds, summary="k_sweep_summary", bounds="k_bounds")
+@figure(
+    with_bounds,
+    summary="k_sweep_summary",
+    bounds="k_bounds",
+    title="The error's tail and its bounds",
+    group="k_sweeps",
+    section="Abou-Moustafa and Szepesvári, §5.2, Theorem 4",
+    point="How near do Theorem 4 and our repair come to the true error, at each number of folds?",
+)
 def k_tails(table: pd.DataFrame) -> Drawing:
-    figure, parts = _setting_panels(table, aspect=1)
+    figure, parts = _setting_panels(table)
     for axes, part in parts:
         _lines(axes, part, TAILS, log=True)
-        axes.axhline(1, color=BLACK, linewidth=0.6, linestyle=":", label="trivial bound")
-    for axes, part in parts:
-        if part["theorem_4"].notna().any():
-            axes.set_ylim(top=2.5)
-            note = f"↑ Theorem 4: {about(part['theorem_4'])}"
-            look: dict[str, Any] = {"va": "top", "color": COLOURS["bound"], "size": "small"}
-            axes.text(0.03, 0.99, note, transform=axes.transAxes, **look)
+        axes.axhline(1, color=BLACK, linewidth=0.6, linestyle=":", label="largest possible error")
     figure.supxlabel("number of folds k")
-    figure.supylabel(f"{1 - DELTA:.0%} quantile of |estimate − risk|")
-    legend_above(figure, 5)
-    unequal = ", ".join(map(str, sorted(set(table.loc[table["equal_folds"].eq(False), "k"]))))
+    figure.supylabel("|estimate − risk|")
+    legend_above(figure)
     caption = (
-        f"A single hold-out of one fold has {about(table['holdout_tail'] / table['tail'])} times "
-        f"the error of k folds, by the {1 - DELTA:.0%} quantile of the distance from the risk. The "
-        "repaired Theorem 4 has estimated coefficients. The printed theorem needs k ≥ 3; its range "
-        "is written above."
+        f"The distance from the risk that the k-fold estimate keeps within on {1 - DELTA:.0%} of "
+        "samples, and two bounds on it."
     )
-    if unequal:
-        caption += f" At k = {unequal} the folds are unequal, which only the repair allows."
-    caption += " Bands are 95% Monte Carlo intervals."
-    return Drawing(figure, caption)
+    if len(bounded := table.dropna(subset="theorem_4")):
+        repaired = (table["repaired"] / table["tail"]).dropna()
+        caption += (
+            f" Theorem 4 allows a distance of {about(bounded['theorem_4'])}, for a loss of at most "
+            f"1. Our repair is {about(repaired)} times the true distance."
+        )
+    caption += " Both have estimated coefficients, and Theorem 4 needs at least three folds."
+    if unequal := sorted(set(table.loc[table["equal_folds"].eq(False), "k"])):
+        ks = listed(map(str, unequal))
+        caption += f" At k = {ks} the folds are unequal, which only the repair allows."
+    return Drawing(figure, f"{caption} Bands are 95% Monte Carlo intervals.")
 
 
-def _setting_panels(
-    table: pd.DataFrame, **layout: Any
-) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+def _setting_panels(table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """A column for each learner and a row for each data set and size.
 
     Returns the figure, and each panel with its part of the table. A panel's title names its
     setting in full, so that the grid can wrap, and close up where a setting is missing.
-    `layout` goes to `theme.panels`.
     """
     learners = list(table["learner"].unique())
     parts = [
@@ -164,10 +227,11 @@ def _setting_panels(
         if learner in set(group["learner"])
     ]
     count = table.groupby(["dataset", "n"]).ngroups
+    aspect = {1: 0.4, 2: 0.65}.get(len(learners), 1.0)
     if len(parts) == count * len(learners):
-        figure, grid = panels(count, len(learners), **{"sharey": "row", **layout})
+        figure, grid = panels(count, len(learners), aspect=aspect, sharey="row")
     else:
-        figure, grid = panels(1, len(parts), **layout)
+        figure, grid = panels(1, len(parts), aspect=aspect)
     for axes, part in zip(grid.flat, parts, strict=True):
         first = part.iloc[0]
         title = f"{label(first['learner'])}, n = {first['n']:,}\n{label(first['dataset'])}"
@@ -185,17 +249,6 @@ def _lines(
             confidence_band(axes, *values, draws=part["repetitions"], log=log, **style)
 
 
-INSTABILITY = "instability √n β₂(n, 1)/σ"
-SIGMA = "σ is the standard deviation of the loss on a fresh row"
-PLAN_STYLES = {
-    "5 folds × 10": (BROWN, "s"),
-    "10 folds × 5": (PINK, "^"),
-    "25 folds × 2": (SKY, "v"),
-    "50 folds": (GREY, "D"),
-    CHOSEN: (COLOURS["cv"], "o"),
-}
-
-
 def good_k_by_cell(cells: pd.DataFrame) -> pd.DataFrame:
     table = smallest_good_k(cells, ["dimension", "penalty"])
     table["share"] = table["dimension"] / table["n"]
@@ -205,13 +258,20 @@ def good_k_by_cell(cells: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-@figure(good_k_by_cell, cells="ridge_map")
+@figure(
+    good_k_by_cell,
+    cells="ridge_map",
+    title="Where the number of folds matters",
+    group="k_sweeps",
+    section=SECTION,
+    point="Does ridge regression need more folds where it is less stable?",
+)
 def ridge_map(table: pd.DataFrame) -> Drawing:
     table = table.assign(instability_label=table["instability_label"].map("{:g}".format))
     figure, grid = panels(1, 2, aspect=0.62, narrowest=22)
     shown = {
         "k": ("smallest k within 10% of the best RMSE", COLOURS["cv"]),
-        "instability": (INSTABILITY, COLOURS["stability"]),
+        "instability": ("instability √n β₂(n, 1)/σ", COLOURS["stability"]),
     }
     for axes, (name, (title, colour)) in zip(grid.flat, shown.items(), strict=True):
         values, texts = (
@@ -227,207 +287,198 @@ def ridge_map(table: pd.DataFrame) -> Drawing:
         axes.set_yticklabels([f"{penalty:g}" for penalty in values.index], rotation=0)
     error = (table["instability_stderr"] / table["instability"]).max()
     caption = (
-        f"Ten folds or fewer are enough in {(table['k'] <= 10).sum()} of {len(table)} cells. "
-        "This is ridge regression on the linear model with unit signal and noise, n = "
-        f"{table['n'].max()}, with {table['draws'].min():,} designs a cell and "
-        f"{table['responses'].min()} responses on each; λ is scikit-learn's alpha. The smallest "
-        f"good k is among {table['candidates'].iloc[0]}, and a question mark means that two "
-        "standard errors could make it another. Instability is the effect of dropping one row, "
-        f"with a standard error of at most {error:.0%}; {SIGMA}."
+        "The smallest number of folds that is enough for ridge regression, and its instability, "
+        "against its penalty λ (scikit-learn's alpha) and its number of features. Ten folds or "
+        f"fewer are enough in {(table['k'] <= 10).sum()} of {len(table)} cells. The smallest good "
+        f"k is among {table['candidates'].iloc[0]}, and a question mark means that two standard "
+        "errors could make it another. Instability is the effect of deleting one row, over the "
+        f"deviation σ of the loss, with a standard error of at most {error:.0%}. The data are "
+        f"{table['n'].max()} rows of the linear model with unit signal and noise, with "
+        f"{table['draws'].min():,} designs a cell and {table['responses'].min()} responses on each."
     )
     return Drawing(figure, caption)
+
+
+PLANS = {
+    plan_name(*plan): f"{plan[0]} folds, {plan[1]} repeats" for plan in REPEATED
+} | {CHOSEN: "as choose_k advises"}
 
 
 def plans_of_equal_cost(summary: pd.DataFrame) -> pd.DataFrame:
-    shown = [rows.index for name, rows in by_plan(summary).items() if name in PLAN_STYLES]
-    return summary.loc[np.unique(np.concatenate(shown))]
+    return summary[summary["rule"] != "fixed"]
 
 
-@figure(plans_of_equal_cost, summary="k_choice_summary")
+@figure(
+    plans_of_equal_cost,
+    summary="k_choice_summary",
+    title="Repeats, and choosing a plan",
+    group="k_sweeps",
+    section=SECTION,
+    point="Does choosing folds and repeats from the data beat a fixed plan?",
+)
 def k_choice(table: pd.DataFrame) -> Drawing:
-    plans = {name: rows for name, rows in by_plan(table).items() if name in PLAN_STYLES}
-    chosen = plans[CHOSEN].sort_values("over_ten", ascending=False, kind="stable")
-    names = table.apply(setting_name, axis=1)
-    places = pd.Series(np.arange(len(chosen)), names[chosen.index])
-    figure, grid = panels(lines=len(chosen) * 2.2)
+    plans = {name: rows for name, rows in by_plan(table).items() if name in PLANS}
+    figure, grid = panels(lines=3.5 * len(plans))
     axes = grid[0, 0]
-    for shift, (name, rows) in enumerate(plans.items()):
-        colour, marker = PLAN_STYLES[name]
+    for place, rows in enumerate(plans.values()):
+        heights = place + np.linspace(-0.3, 0.3, len(rows) + 2)[1:-1]
+        margins = t_95(rows["repetitions"]) * rows["over_ten_stderr"]
+        look: dict[str, Any] = {"color": COLOURS["cv"], "ecolor": SKY, "elinewidth": 0.3}
         axes.errorbar(
-            rows["over_ten"],
-            places[names[rows.index]] + 0.16 * (shift - (len(plans) - 1) / 2),
-            xerr=t_95(rows["repetitions"]) * rows["over_ten_stderr"],
-            fmt=marker,
-            color=colour,
-            markersize=4 if name == CHOSEN else 2.5,
-            elinewidth=0.6,
-            label=name,
+            rows["over_ten"], heights, xerr=margins, fmt="o", ms=2, label="one setting", **look
         )
-    for place in places[::2]:
-        axes.axhspan(place - 0.5, place + 0.5, color=GREY, alpha=0.12, linewidth=0)
-    axes.axvline(1, color=BLACK, linewidth=0.6, zorder=0)
-    advice = map(plan_name, chosen["k"], chosen["repeats"])
-    ticks = [f"{name} ({plan})" for name, plan in zip(places.index, advice, strict=True)]
-    if is_narrow():
-        ticks = [tick.replace(", n = ", ",\nn = ") for tick in ticks]
-    axes.set_yticks(places, ticks, parse_math=False, size="small" if is_narrow() else "medium")
-    axes.set(xlabel="RMSE / RMSE of one 10-fold run", ylim=(-0.5, len(chosen) - 0.5))
-    legend_above(figure, 5)
+        middle = rows["over_ten"].median()
+        axes.vlines(middle, place - 0.38, place + 0.38, BLACK, label="median", zorder=3)
+    axes.axvline(1, color=GREY, linewidth=0.6, zorder=0)
+    axes.set_yticks(range(len(plans)), [PLANS[name] for name in plans])
+    axes.set(xlabel="error over that of 10 folds", ylim=(len(plans) - 0.5, -0.5))
+    legend_above(figure)
+    medians = [
+        f"{rounded(median(plans[name], 'over_ten'))} for {words}"
+        for name, words in ((plan_name(*RIVAL), "five repeats of ten folds"), (CHOSEN, CHOSEN))
+        if name in plans
+    ]
     caption = (
-        f"The plan that choose_k advises has {about(chosen['over_ten'])} times the RMSE of one run "
-        "of 10 folds on the same samples. The other plans cost 50 fits. Below 1 is better. In "
-        "brackets: the plan advised most often. Bars are 95% Monte Carlo intervals."
+        "The error (RMSE about the risk) of three plans of 50 fits, and of the plan that choose_k "
+        "advises, over that of one run of 10 folds on the same samples. Each dot is one of "
+        f"{len(plans[CHOSEN])} settings, with its 95% Monte Carlo interval, and below 1 is better. "
+        f"The median is {listed(medians)}."
     )
     return Drawing(figure, caption)
 
 
-@study_findings(
-    sweep="k_sweep_summary", summary="k_choice_summary", bounds="k_bounds", cells="ridge_map"
-)
+@study_findings(sweep="k_sweep_summary", summary="k_choice_summary", cells="ridge_map")
 def findings(
-    sweep: pd.DataFrame,
-    summary: pd.DataFrame | None = None,
-    bounds: pd.DataFrame | None = None,
-    cells: pd.DataFrame | None = None,
+    sweep: pd.DataFrame, summary: pd.DataFrame | None = None, cells: pd.DataFrame | None = None
 ) -> Findings:
-    if summary is None or bounds is None or cells is None:
-        return Findings({"folds_learners": _learners(sweep), "folds_burman": _burman(sweep)})
-    plans = by_plan(summary)
-    passages = {
-        "folds_summary": _summary(plans),
-        "folds_advice": _advice(plans),
-        "folds_burman": _burman(sweep),
-        "folds_training_error": _training_error(cells),
-        "folds_tails": _tails(sweep, bounds),
-        "folds_remarks": evidence_table(decide(fold_checks(cells))),
-        "folds_stability": _stability(summary),
-    }
-    headlines = {
-        f"folds_worst_ratio_{key}": Headline.of(worst(plans[name], "ratio"))
-        for name, key in ((plan_name(5, 1), "5"), (plan_name(10, 1), "10"), (CHOSEN, "chosen"))
-        if name in plans
-    }
+    sweep = single_runs(sweep)
+    passages, headlines = _burman(sweep) | _majority(sweep), {}
+    if cells is not None:
+        passages |= _ridge(cells)
+    plans = {} if summary is None else by_plan(summary)
+    if summary is None or not {plan_name(*USUAL), *PLANS} <= plans.keys():
+        return Findings({"folds_learners": _learners(sweep)} | passages)
+    passages |= {"folds_summary": _summary(plans), "folds_advice": _advice(plans)}
+    passages |= _stability(single_runs(summary))
+    for name, key in ((plan_name(5, 1), "5"), (plan_name(*USUAL), "10"), (CHOSEN, "chosen")):
+        if name in plans:
+            headlines[f"folds_worst_ratio_{key}"] = Headline.of(worst(plans[name], "ratio"))
     headlines["folds_median_chosen"] = Headline.of(median(plans[CHOSEN], "over_ten"))
+    headlines["folds_median_over_rival"] = Headline.of(_over_rival(plans))
     return Findings(passages, headlines)
 
 
 def _learners(sweep: pd.DataFrame) -> str:
     """For each setting, how many folds are enough, and how near they come."""
     paragraphs = []
-    for _, part in sweep[sweep["rule"] == "fixed"].groupby(SETTING, sort=False):
+    for _, part in sweep.groupby(SETTING, sort=False):
         good = shown_good_k(part)
         row = (good if len(good) else part[part["k"] <= USUAL[0]]).iloc[-1]
         folds = "leave-one-out" if row["k"] == row["n"] else f"{row['k']} folds"
         finding = "these samples do not settle how many folds are enough"
         if len(good):
-            finding = f"no number of folds is more than {NEAR_BEST - 1:.0%} better than {folds}"
+            finding = f"no other number of folds beats {folds} by more than {NEAR_BEST - 1:.0%}"
         paragraphs.append(
-            f"For {label(row['learner'])} on {row['n']:,} rows of {label(row['dataset'])}, "
-            f"{finding}. With {folds}, the estimate typically misses the measured risk by "
-            f"{estimate_in(row, 'rmse').brief()}."
+            f"For {in_a_sentence(row['learner'])} on {row['n']:,} rows of the "
+            f"{label(row['dataset'])} data, {finding}. With {folds}, the estimate typically misses "
+            f"the risk by {estimate_in(row, 'rmse').brief()}."
         )
     return "\n\n".join(paragraphs)
 
 
 def _summary(plans: dict[str, pd.DataFrame]) -> str:
-    usual, chosen = plan_name(*USUAL), plans[CHOSEN]
-    near = (plans[usual]["ratio"] <= NEAR_BEST).sum() if usual in plans else 0
-    verdict = "are a good default" if near > len(chosen) / 2 else "are often not enough"
-    return (
-        f"Ten folds {verdict}: in {near} of {len(chosen)} settings their estimate was nearly as "
-        "accurate as that of the best number of folds. With the folds and repeats that our "
-        "`choose_k` advises, the estimate's error is typically "
-        f"{change(median(chosen, 'over_ten'))}, against ten folds."
+    usual, repeated = plans[plan_name(*USUAL)], median(plans[plan_name(*RIVAL)], "over_ten")
+    near, over_rival = (usual["ratio"] <= NEAR_BEST).sum(), _over_rival(plans)
+    return written(
+        f"Ten folds are a good default: in {near} of {len(usual)} settings their error was within "
+        f"{NEAR_BEST - 1:.0%} of that of the best number of folds. Repeating them five times "
+        f"typically lowers the error by {1 - repeated.value:.0%}. Choosing the folds and repeats "
+        "from the data, as our `choose_k` does, typically gains nothing more.",
+        holds=near > 0.75 * len(usual)
+        and repeated.value < 1
+        and abs(over_rival.value - 1) <= 2 * over_rival.stderr,
     )
+
+
+def _over_rival(plans: dict[str, pd.DataFrame]) -> Estimate:
+    return median(plans[CHOSEN].dropna(subset="over_rival"), "over_rival")
 
 
 def _advice(plans: dict[str, pd.DataFrame]) -> str:
-    """The three plans of `choose_k`, and what each gained or lost."""
-    usual, chosen = plan_name(*USUAL), plans[CHOSEN]
+    """The plans that a user might take, and what each gained or lost."""
     near = {name: (rows["ratio"] <= NEAR_BEST).sum() for name, rows in plans.items()}
+    usual, chosen, rival = plan_name(*USUAL), plans[CHOSEN], plans[plan_name(*RIVAL)]
+    repeats = plans[plan_name(*MORE_REPEATS)]["over_ten"]
     lines = [
-        f"Start from {usual}. Their error about the risk (RMSE) was within {NEAR_BEST - 1:.0%} of "
-        f"the best k's in {near.get(usual, 0)} of {len(chosen)} settings. With 2 folds that held "
-        f"in {count(near[plan_name(2, 1)], 'setting')}."
+        f"Start from 10 folds. Their error was within {NEAR_BEST - 1:.0%} of the best k's in "
+        f"{near[usual]} of {len(plans[usual])} settings, and that of 2 folds in "
+        f"{near[plan_name(2, 1)]}.",
+        "If you can afford 50 fits, repeat the 10 folds 5 times. The error was then "
+        f"{span(rival['over_ten'], '.2f')} times that of one run.",
+        f"Ten repeats of 5 folds are a gamble: they had {span(repeats, '.2f')} times the error of "
+        "one run of 10.",
+        f"`choose_k` had {span(chosen['over_rival'], '.2f')} times the error of 10 folds with 5 "
+        f"repeats, with a median of {rounded(_over_rival(plans))}. It spent a median of "
+        f"{chosen['n_fits'].median():.0f} fits on choosing, before those of its plan.",
     ]
-    conditions = {
-        plan_name(*MORE_REPEATS): "the estimate moves much with the shuffle",
-        plan_name(*MORE_FOLDS): "the model still gains from more rows",
-    }
-    for name, condition in conditions.items():
-        if name in plans:
-            best = plans[name].loc[plans[name]["over_ten"].idxmin()]
-            lines.append(
-                f"If {condition}, use {name} repeats. At best the error is then "
-                f"{change(estimate_in(best, 'over_ten'))} ({setting_name(best)}). Used in every "
-                f"setting, it is at worst {change(worst(plans[name], 'over_ten'))}."
-            )
-    lines.append(
-        "Our `choose_k` picks among these plans for your data. The error is then "
-        f"typically {change(median(chosen, 'over_ten'))}, and at worst "
-        f"{change(worst(chosen, 'over_ten'))}."
+    is_safer = rival["over_ten"].max() < 1.05 < repeats.max()
+    return written("\n".join(f"- {line}" for line in lines), holds=is_safer)
+
+
+def _majority(sweep: pd.DataFrame) -> dict[str, str]:
+    line = sweep.query("learner == 'majority_rule' and dataset == 'random_labels'").sort_values("k")
+    if line.empty:
+        return {}
+    two, last = line.iloc[0], line.iloc[-1]
+    text = (
+        "More folds can be worse. For a rule that predicts the commoner class, on labels that are "
+        f"fair coin flips, two folds miss the risk by {rounded(estimate_in(two, 'rmse'))} on "
+        f"{two['n']} rows, and leave-one-out by {rounded(estimate_in(last, 'rmse'))}."
     )
-    return "\n".join(f"- {line}" for line in lines)
+    return {"folds_majority": written(text, holds=two["ratio"] <= NEAR_BEST < last["ratio"])}
 
 
-def _burman(sweep: pd.DataFrame) -> str:
+def _burman(sweep: pd.DataFrame) -> dict[str, str]:
     rows = sweep.reindex(columns=[*SETTING, "k", "corrected_ratio", "corrected_ratio_stderr"])
-    rows = rows.dropna()
-    if rows.empty:
-        return "This run does not apply Burman's correction."
+    if (rows := rows.dropna()).empty:
+        return {}
     few, many = (rows[rows["k"] == k] for k in (rows["k"].min(), rows["k"].max()))
     least = few.loc[few["corrected_ratio"].idxmax()]
-    return (
+    text = (
         f"With Burman's correction, the error of {few['k'].max()} folds is typically "
         f"{change(median(few, 'corrected_ratio'))}, and that of {many['k'].max()} folds "
-        f"{change(median(many, 'corrected_ratio'))}. It does worst for {label(least['learner'])} "
-        f"on {label(least['dataset'])} data, where the error of {least['k']} folds is then "
-        f"{change(estimate_in(least, 'corrected_ratio'))}."
+        f"{change(median(many, 'corrected_ratio'))}. It does worst for "
+        f"{in_a_sentence(least['learner'])} on the {label(least['dataset'])} data, where it "
+        f"multiplies the error of {least['k']} folds by {least['corrected_ratio']:.1f}."
     )
+    return {"folds_burman": text}
 
 
-def _training_error(cells: pd.DataFrame) -> str:
-    ranges = {
-        "highly stable": cells["instability"] < HIGHLY_STABLE,
-        "near instability": cells["instability"] > NEAR_UNSTABLE,
-    }
-    factors = [
-        f"{about(cells.loc[within, 'resubstitution_ratio'])} times as much as the best k where "
-        f"ridge is {name}"
-        for name, within in ranges.items()
-        if within.any()
-    ]
-    if not factors:
-        return "No cell of the map is highly stable or near instability."
-    return f"Training error misses the risk by {', and by '.join(factors)}."
-
-
-def _tails(sweep: pd.DataFrame, bounds: pd.DataFrame) -> str:
-    fixed = sweep[sweep["rule"] == "fixed"]
-    both, printed = fixed.merge(bounds, on=[*SETTING, "k"]), bounds["theorem_4"].dropna()
-    return (
-        f"As printed, Theorem 4 is {about(printed)} here, for a loss of at most 1. Its repair is "
-        f"{about(both['repaired'] / both['tail'])} times the true {1 - DELTA:.0%} quantile. That "
-        "is with estimated coefficients: allowing for events that no draw showed, the repair "
-        f"could be as high as {about(bounds['repaired_high'])}. A single hold-out's quantile is "
-        f"{about(both['holdout_tail'] / both['tail'])} times that of k folds."
+def _ridge(cells: pd.DataFrame) -> dict[str, str]:
+    stable, unstable = extremes(cells)
+    if stable.empty or unstable.empty:
+        return {}
+    training = [part["resubstitution_ratio"] for part in (stable, unstable)]
+    text = (
+        "For ridge regression, k matters whether or not it is stable. Two folds have "
+        f"{span(stable['ratio'], '.1f')} times the error of the best k where it is highly stable, "
+        f"and {span(unstable['ratio'], '.1f')} times near instability. Training error does get "
+        f"worse with instability: its median error goes from {training[0].median():.1f} times that "
+        f"of the best k to {training[1].median():.1f} times."
     )
+    matters = min(stable["ratio"].median(), unstable["ratio"].median()) > NEAR_BEST
+    is_worse = training[0].median() < training[1].median()
+    return {"folds_ridge": written(text, holds=matters and is_worse)}
 
 
-def _stability(summary: pd.DataFrame) -> str:
-    two = summary[(summary["rule"] == "fixed") & (summary["k"] == 2)]
-    two = two[np.isfinite(two["gain"]) & np.isfinite(two["instability"])]
+def _stability(sweep: pd.DataFrame) -> dict[str, str]:
+    two = sweep[(sweep["k"] == 2) & np.isfinite(sweep["gain"]) & np.isfinite(sweep["instability"])]
     if len(two) < 5:
-        return f"{len(two)} settings are too few to relate instability to the gain from a larger k."
+        return {}
     correlation, p_value = stats.spearmanr(two["instability"], two["gain"])
-    if p_value >= 0.05:
-        finding = "Instability does not predict how much a larger k helps"
-    else:
-        finding = (
-            f"A larger k helps {'more' if correlation > 0 else 'less'} if a learner is unstable"
-        )
-    shaky = two[two["instability"] > two["instability"].median()]
-    return (
-        f"{finding}: over {len(two)} settings their rank correlation is {correlation:.1f}. In the "
-        f"less stable half, two folds have {about(shaky['gain'])} times the error of leave-one-out."
+    text = (
+        "Nor do the other learners show that a less stable one gains more from a larger k. Over "
+        f"{len(two)} settings, the rank correlation between instability and the gain from 2 folds "
+        f"to leave-one-out is {correlation:.1f} (p = {p_value:.1g})."
     ).replace(" -", " −")
+    return {"folds_stability": written(text, holds=p_value >= 0.05 or correlation < 0)}

@@ -21,7 +21,9 @@ from foldwise.simulation.trial import Trial
 DROPS = 2
 FRESH_ROWS = 200
 # The repeated plans, as (folds, repeats). Each costs 50 fits, as one run of 50 folds does.
-REPEATED = [MORE_REPEATS, (10, 5), MORE_FOLDS]
+# The rival is the one that a user might take without any pilot.
+RIVAL = (10, 5)
+REPEATED = [MORE_REPEATS, RIVAL, MORE_FOLDS]
 # The tail of an estimate's error, and each bound on it, is taken at 1 − DELTA.
 DELTA = 0.05
 OF_ROW_LOSSES = ["holdout", "corrected", "squared_change", "loss_variance"]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from foldwise.inference.choose_k import USUAL
 from foldwise.replication.statement import ABOU_MOUSTAFA, Row, Statement, unchecked
-from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED
+from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED, RIVAL
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
 from foldwise.simulation.study import derived_table
@@ -28,7 +28,8 @@ def summarise(sweep: pd.DataFrame) -> pd.DataFrame:
     """One row per setting and plan, and one for `choose_k`, with the plan it advised most often.
 
     `bias`, `spread` and `rmse` are about the risk. The RMSE is divided by that of the best k in
-    `ratio`, of k = n in `gain`, of 10 folds in `over_ten`, and of the best plan in `over_best`.
+    `ratio`, of k = n in `gain`, of 10 folds in `over_ten`, of five repeats of those in
+    `over_rival`, and of the best plan in `over_best`.
     `tail` and `holdout_tail` are 95% quantiles of the error. `instability` is √n β₂(n, 1) over the
     deviation of the loss, and `plan_share` the share of samples that got this plan. The columns
     `corrected_*` are for Burman's estimate, whose `corrected_ratio` is to the plain one's RMSE.
@@ -42,7 +43,7 @@ def summarise(sweep: pd.DataFrame) -> pd.DataFrame:
         errors = part[~is_chosen].pivot(index="repetition", columns=["rule", *PLAN], values="error")
         plans = [own for _, own in part[~is_chosen].groupby(["rule", *PLAN])]
         plans += [part[is_chosen]] if is_chosen.any() else []
-        measured = part.filter(["loss", "test_rows"]).iloc[0].to_dict()
+        measured = part.filter(["loss", "test_rows", "pairs"]).iloc[0].to_dict()
         rows += [about | _row(own, errors) | measured for own in plans]
     return pd.DataFrame(rows)
 
@@ -75,6 +76,8 @@ def _row(own: pd.DataFrame, all_errors: pd.DataFrame) -> dict[str, Any]:
             n, own["squared_change"].to_numpy(), own["loss_variance"].to_numpy()
         ),
     )
+    if (rival := all_errors.get(("repeated", *RIVAL))) is not None:
+        row |= columns(over_rival=estimates.root_ratio(errors**2, rival.to_numpy() ** 2))
     if "corrected" in own and own["corrected"].notna().all():
         corrected = (own["corrected"] - own["risk"]).to_numpy()
         row |= columns(
@@ -157,76 +160,58 @@ def shown_good_k(sweep: pd.DataFrame) -> pd.DataFrame:
 
 
 # Instability is √n β₂(n, 1) over the deviation of the loss. The paper gives no thresholds for it,
-# nor for "immaterial", "poor" or "good". The factor is borrowed from its bound for the sample mean.
+# nor for "immaterial" or "good": these are ours.
 HIGHLY_STABLE, NEAR_UNSTABLE = 0.5, 2.0
-IMMATERIAL, FACTOR = 1.1, 2.0
 
 _remark = partial(Statement, ABOU_MOUSTAFA, "6", kind="remark")
-RATIO = "the RMSE at the smallest k over that at the best k"
 STABLE = f"ridge with instability below {HIGHLY_STABLE:g}"
-WITHIN = {
-    FACTOR: _remark("Section 6 k matters little", RATIO, f"{FACTOR:g}", STABLE, origin="reading"),
-    IMMATERIAL: _remark(
-        "Section 6 k immaterial",
-        RATIO,
-        f"{IMMATERIAL:g}",
-        STABLE,
-        origin="reading",
-        cause=f"our threshold of {IMMATERIAL - 1:.0%}",
-    ),
-}
-LARGER = _remark(
-    "Section 6 larger k if unstable",
-    "the relative RMSE at the best of the larger k",
-    "that at the smallest k",
-    f"ridge with instability over {NEAR_UNSTABLE:g}",
+UNSTABLE = f"ridge with instability over {NEAR_UNSTABLE:g}"
+FEW_FOLDS = "the RMSE of two folds over that of the best k"
+TRAINING = "the RMSE of training error over that of the best k"
+IMMATERIAL = _remark(
+    "Section 6: k is immaterial to a stable learner", FEW_FOLDS, f"{NEAR_BEST:g}", STABLE
 )
-TRAINING = "the RMSE of the training error over that of the best k"
-POOR = _remark("Section 6 training error poor", "1", TRAINING, LARGER.assumptions)
 GOOD = _remark(
-    "Section 6 training error good",
-    f"{TRAINING}, where that is least",
-    f"{IMMATERIAL:g}",
-    f'{STABLE}; the paper says "may", so one case suffices',
+    "Section 6: training error may do if it is stable", TRAINING, f"{NEAR_BEST:g}", STABLE
 )
-THRESHOLD = f"our threshold of {FACTOR:g}"
-VERY_POOR = POOR.reading("by far", THRESHOLD, left=f"{FACTOR:g}")
-ALWAYS_GOOD = GOOD.reading(
-    "always", THRESHOLD, left=TRAINING, right=f"{FACTOR:g}", assumptions=STABLE
+LARGER = _remark(
+    "Section 6: an unstable learner needs more folds",
+    f"{FEW_FOLDS}, in the median stable cell",
+    "the same in an unstable cell",
+    UNSTABLE,
+)
+POOR = _remark(
+    "Section 6: training error is poor near instability",
+    f"{TRAINING}, in the median stable cell",
+    "the same in an unstable cell",
+    UNSTABLE,
 )
 CELL = ["n", "dimension", "penalty", "instability"]
+
+
+def extremes(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows at k = 2 of the map's highly stable cells, and of those near instability."""
+    two = cells[cells["k"] == 2]
+    return two[two["instability"] < HIGHLY_STABLE], two[two["instability"] > NEAR_UNSTABLE]
 
 
 @derived_table("fold_checks", cells="ridge_map")
 def fold_checks(cells: pd.DataFrame) -> pd.DataFrame:
     """A row for each cell of the map that a remark speaks of."""
-    rows = [
-        row for _, cell in cells.groupby(CELL) for row in _checks_of_cell(cell.sort_values("k"))
-    ]
-    stable = cells[cells["instability"] < HIGHLY_STABLE].groupby(CELL)
-    if ratios := [_training_ratio(cell) for _, cell in stable]:
-        rows.append(GOOD.check(estimates.smallest(ratios), IMMATERIAL, learner="ridge"))
-    remarks = [*WITHIN.values(), LARGER, POOR, VERY_POOR, GOOD, ALWAYS_GOOD]
-    rows += unchecked(remarks, rows, "a map with no such cell")
+    (stable, unstable), rows = extremes(cells), []
+    for column, if_stable, if_unstable in (
+        ("ratio", IMMATERIAL, LARGER),
+        ("resubstitution_ratio", GOOD, POOR),
+    ):
+        rows += [if_stable.check(own, NEAR_BEST, **cell) for own, cell in _cells(stable, column)]
+        if len(stable):
+            usual = median(stable, column)
+            rows += [if_unstable.check(usual, own, **cell) for own, cell in _cells(unstable, column)]
+    rows += unchecked([IMMATERIAL, GOOD, LARGER, POOR], rows, "a map with no such cell")
     return pd.DataFrame(rows)
 
 
-def _training_ratio(cell: pd.DataFrame) -> Estimate:
-    ratio = cell.iloc[0][["resubstitution_ratio", "resubstitution_ratio_stderr", "draws"]]
-    return estimates.normal(*ratio)
-
-
-def _checks_of_cell(cell: pd.DataFrame) -> Iterator[Row]:
-    setting = {"learner": "ridge", **cell[CELL].to_dict("records")[0]}
-    smallest, *larger = map(estimates.normal, cell["ratio"], cell["ratio_stderr"], cell["draws"])
-    if not larger:
-        return
-    training = _training_ratio(cell)
-    if setting["instability"] < HIGHLY_STABLE:
-        yield ALWAYS_GOOD.check(training, FACTOR, **setting)
-        for limit, statement in WITHIN.items():
-            yield statement.check(smallest, limit, **setting)
-    elif setting["instability"] > NEAR_UNSTABLE:
-        yield POOR.check(1, training, **setting)
-        yield VERY_POOR.check(FACTOR, training, **setting)
-        yield LARGER.check(estimates.smallest(larger), smallest, **setting)
+def _cells(cells: pd.DataFrame, column: str) -> Iterator[tuple[Estimate, dict[Any, Any]]]:
+    """Each cell's estimate, and the columns that describe the cell."""
+    found = map(estimates.normal, cells[column], cells[f"{column}_stderr"], cells["draws"])
+    return zip(found, cells[CELL].assign(learner="ridge").to_dict("records"), strict=True)

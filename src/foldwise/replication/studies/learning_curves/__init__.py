@@ -10,5 +10,5 @@ STUDY = Study(
         "small_samples": ".small_samples",
         "cheng_controls": ".controls",
     },
-    checks=["curve_checks", "regime_checks"],
+    checks=["curve_checks"],
 )

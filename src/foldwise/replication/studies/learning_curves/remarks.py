@@ -1,8 +1,12 @@
-"""The mean learning curves, and the papers' remarks on them as inequalities.
+"""The mean learning curves, and the papers' remarks on them as contrasts.
 
 Cheng's §4 describes how training error and leave-one-out error (LOO) part and meet on Titanic.
 """
 
+from dataclasses import replace
+from foldwise.simulation.tables import columns, estimate_in
+from collections.abc import Iterator
+from foldwise.replication.statement import Row
 from functools import partial
 
 import numpy as np
@@ -29,7 +33,7 @@ def summarise_curves(curves: pd.DataFrame) -> pd.DataFrame:
     train_miss = (curves["train_error"] - curves["risk"]).abs()
     loo_miss = (curves["loo_error"] - curves["risk"]).abs()
     keys = ["dataset", "learner", "loss", "n"]
-    counts = curves.reindex(columns=[*keys, "test_rows"]).drop_duplicates(keys)
+    counts = curves.filter([*keys, "test_rows", "pairs"]).drop_duplicates(keys)
     wide = curves[[*keys, "train_error", "loo_error", "risk", "risk_stderr"]].assign(
         gap=curves["loo_error"] - curves["train_error"],
         loo_bias=curves["loo_error"] - curves["risk"],
@@ -46,86 +50,6 @@ MODERATE = range(25, 176)
 """The sizes at which, says Cheng, the two estimates differ significantly."""
 
 ESTIMATES = ["train_error", "loo_error"]
-NO_CURVE = "a run with no such curve on Titanic"
-GAP = "LOO less training error"
-_remark = partial(Statement, CHENG, "4", assumptions="Titanic", kind="remark")
-POOR = _remark(
-    "Section 4 SVM, poor on few rows",
-    "the distance from the risk at the largest n",
-    "that at the smallest",
-)
-DIFFER = _remark(f"Section 4 SVM, gap at {MODERATE[0]} to {MODERATE[-1]}", "0", GAP)
-VANISH = _remark("Section 4 SVM, gap vanishes", f"the exponent in n of {GAP}", f"−{RATE_TOLERANCE}")
-# Of the tree, Cheng says only that "the previous bounds and relationships do not hold". The
-# relationship that a figure of the two estimates can show is that they meet.
-APART = _remark(
-    "Section 4 tree, gap stays",
-    f"half of {GAP} at the smallest n",
-    "all of it at the largest",
-)
-UNTIED = _remark(
-    "Section 4 tree, LOO misleads",
-    "how much nearer the risk LOO is than training error",
-    "0",
-    origin="reading",
-    cause="Cheng compares the estimates, not the risk",
-)
-VARIES = Statement(
-    ABOU_MOUSTAFA,
-    "2.2",
-    "Section 2.2 LOO may vary more",
-    "the variance of the training error less that of LOO",
-    "0",
-    "one case suffices: the SVM on the smallest sample of Titanic",
-    "remark",
-)
-
-
-@derived_table("curve_checks", curves="learning_curves")
-def curve_checks(curves: pd.DataFrame) -> pd.DataFrame:
-    """A remark on a learner that the run did not try on Titanic is left undecided."""
-    summary, rows = summarise_curves(curves).query("dataset == 'titanic'").sort_values("n"), []
-
-    def curve(learner: str, quantity: str) -> dict[int, Estimate]:
-        line = summary[(summary["learner"] == learner) & (summary["quantity"] == quantity)]
-        points = map(estimates.normal, line["mean"], line["stderr"], line["repetitions"])
-        return dict(zip(line["n"], points, strict=True))
-
-    if gaps := curve("svm", "gap"):
-        for name, quantity in (("training error", "train_miss"), ("LOO", "loo_miss")):
-            distances = curve("svm", quantity)
-            rows.append(POOR.check(distances[max(gaps)], distances[min(gaps)], estimate=name))
-        rows += [DIFFER.check(0, gap, n=n) for n, gap in gaps.items() if n in MODERATE]
-        slope = estimates.exponent(list(gaps), list(gaps.values()))
-        rows.append(VANISH.check(slope, -RATE_TOLERANCE, span=f"n from {min(gaps)} to {max(gaps)}"))
-        errors = curves.query(f"dataset == 'titanic' and learner == 'svm' and n == {min(gaps)}")
-        train, loo = ((errors[name] - errors[name].mean()) ** 2 for name in ESTIMATES)
-        rows.append(VARIES.check(estimates.mean(train - loo), 0, n=min(gaps)))
-    if gaps := curve("tree", "gap"):
-        half = estimates.increasing(lambda gap: gap / 2, gaps[min(gaps)])
-        rows.append(APART.check(half, gaps[max(gaps)], span=f"n from {min(gaps)} to {max(gaps)}"))
-        rows += [UNTIED.check(lead, 0, n=n) for n, lead in curve("tree", "loo_advantage").items()]
-    rows += unchecked([POOR, DIFFER, VANISH, APART, UNTIED, VARIES], rows, NO_CURVE)
-    return pd.DataFrame(rows)
-
-
-PEAKS = {
-    quantity: Statement(
-        CHENG,
-        "4",
-        f"Section 4 SVM, {name} peaks at {MODERATE[0]} to {MODERATE[-1]}",
-        f"{difference} on the smallest sample",
-        f"its largest value from n = {MODERATE[0]} to {MODERATE[-1]}",
-        "Titanic",
-        "remark",
-        origin="reading",
-        cause="a significant difference taken for the largest",
-    )
-    for quantity, name, difference in (
-        ("gap", "gap", GAP),
-        ("loo_advantage", "lead", "how much nearer the risk LOO is than training error"),
-    )
-}
 
 
 def whole_curves(small: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
@@ -145,16 +69,131 @@ def whole_curves(small: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([means, spreads], ignore_index=True)
 
 
-@derived_table("regime_checks", small="small_samples", curves="learning_curves")
-def regime_checks(small: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
-    svm = whole_curves(small, curves).query("dataset == 'titanic' and learner == 'svm'")
+@derived_table("cheng_controls_summary", controls="cheng_controls")
+def summarise_controls(controls: pd.DataFrame) -> pd.DataFrame:
+    """One row per data set, learner and size, with the means and their standard errors.
+
+    `gap` is leave-one-out error less training error, and `change` is β₁(n, 1). `exponent` is the
+    slope of log `change` on log n. A learner `is_stable` in Cheng's sense if that is −1 or less,
+    within the tolerance of every rate.
+    """
+    controls = controls.assign(gap=controls["loo_error"] - controls["train_error"])
     rows = []
-    for quantity, statement in PEAKS.items():
-        line = svm[svm["quantity"] == quantity].sort_values("n")
-        points = list(map(estimates.normal, line["mean"], line["stderr"], line["repetitions"]))
-        middle = [point for n, point in zip(line["n"], points, strict=True) if n in MODERATE]
-        if middle and line["n"].min() < MODERATE[0]:
-            largest = estimates.increasing(lambda *values: max(values), *middle)
-            rows.append(statement.check(points[0], largest, n=line["n"].min()))
-    rows += unchecked(PEAKS.values(), rows, NO_CURVE)
+    for (dataset, learner), own in controls.groupby(["dataset", "learner"], sort=False):
+        samples = [part for _, part in own.groupby("n")]
+        changes = [estimates.mean(part["change"]) for part in samples]
+        slope = estimates.exponent([part["n"].iloc[0] for part in samples], changes)
+        for part in samples:
+            means = {name: estimates.mean(part[name]) for name in [*ESTIMATES, "gap", "change"]}
+            about = {"dataset": dataset, "learner": learner, "n": part["n"].iloc[0]}
+            rate = columns(exponent=slope) | {"is_stable": slope.value < RATE_TOLERANCE - 1}
+            rows.append(about | {"repetitions": len(part)} | columns(**means) | rate)
     return pd.DataFrame(rows)
+
+
+GAP = "leave-one-out error less training error"
+LAST, HALF = f"{GAP} on the most rows", "half of that gap on the fewest"
+_remark = partial(Statement, CHENG, "4", assumptions="the SVM on Titanic", kind="remark")
+POOR = _remark(
+    "Section 4: both estimates are poor on few rows",
+    "an estimate's distance from the risk on the most rows",
+    "that on the fewest",
+)
+DIFFER = _remark(
+    f"Section 4: they differ most on {MODERATE[0]} to {MODERATE[-1]} rows",
+    f"{GAP} at a size outside that range",
+    "its mean within the range",
+)
+VANISH = _remark("Section 4: the SVM's gap closes", LAST, HALF)
+# Of the tree, Cheng says only that "the previous bounds and relationships do not hold". The
+# relationship that a figure of the two estimates can show is that they meet.
+APART = _remark(
+    "Section 4: the tree's gap does not close",
+    f"half of {GAP} on the fewest rows",
+    "all of it on the most",
+    assumptions="the tree on Titanic",
+)
+STABLE_VANISH = replace(
+    VANISH,
+    label="Section 4: every stable learner's gap closes",
+    assumptions="the controls that are stable on new rows",
+    origin="reading",
+)
+UNSTABLE_APART = replace(
+    APART,
+    label="Section 4: no unstable learner's gap closes",
+    assumptions="the controls that are unstable on new rows",
+    origin="reading",
+)
+VARIES = Statement(
+    ABOU_MOUSTAFA,
+    "2.2",
+    "Section 2.2: leave-one-out may vary more",
+    "the deviation of training error between samples",
+    "that of leave-one-out error",
+    "each learner on the smallest sample of its Titanic curve",
+    "remark",
+)
+
+
+@derived_table(
+    "curve_checks",
+    curves="learning_curves",
+    small="small_samples",
+    controls="cheng_controls_summary",
+)
+def curve_checks(
+    curves: pd.DataFrame, small: pd.DataFrame | None = None, controls: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """A remark on a learner that the run did not try on Titanic is left undecided."""
+    titanic, rows = curves[curves["dataset"] == "titanic"], []
+    for learner, own in titanic.groupby("learner", sort=False):
+        fewest = own[own["n"] == own["n"].min()]
+        train, loo = (estimates.root_mean_square(_centred(fewest[name])) for name in ESTIMATES)
+        rows.append(VARIES.check(train, loo, learner=learner, n=own["n"].min()))
+    summary = summarise_curves(titanic)
+    if gaps := _curve(summary, "svm", "gap"):
+        rows.append(VANISH.check(gaps[max(gaps)], _half(gaps[min(gaps)]), learner="svm"))
+        rows += _regimes(summary if small is None else whole_curves(small, curves))
+    if gaps := _curve(summary, "tree", "gap"):
+        rows.append(APART.check(_half(gaps[min(gaps)]), gaps[max(gaps)], learner="tree"))
+    if controls is not None:
+        rows += _controls(controls.dropna(subset="exponent"))
+    remarks = [POOR, DIFFER, VANISH, APART, STABLE_VANISH, UNSTABLE_APART, VARIES]
+    return pd.DataFrame(rows + unchecked(remarks, rows, "a run with no such curve"))
+
+
+def _regimes(summary: pd.DataFrame) -> Iterator[Row]:
+    """Cheng's account of the SVM on few rows, and on moderately many."""
+    for name, quantity in (("training error", "train_miss"), ("leave-one-out", "loo_miss")):
+        if distances := _curve(summary, "svm", quantity):
+            yield POOR.check(distances[max(distances)], distances[min(distances)], estimate=name)
+    gaps = _curve(summary, "svm", "gap")
+    if middle := [gap for n, gap in gaps.items() if n in MODERATE]:
+        usual = estimates.increasing(lambda *values: sum(values) / len(values), *middle)
+        yield from (DIFFER.check(gap, usual, n=n) for n, gap in gaps.items() if n not in MODERATE)
+
+
+def _controls(controls: pd.DataFrame) -> Iterator[Row]:
+    for (dataset, learner), line in controls.groupby(["dataset", "learner"], sort=False):
+        first, last = (estimate_in(line.iloc[end], "gap") for end in (0, -1))
+        if line["is_stable"].all():
+            yield STABLE_VANISH.check(last, _half(first), learner=learner, dataset=dataset)
+        else:
+            yield UNSTABLE_APART.check(_half(first), last, learner=learner, dataset=dataset)
+
+
+def _curve(summary: pd.DataFrame, learner: str, quantity: str) -> dict[int, Estimate]:
+    """By size, the learner's mean on Titanic."""
+    keys = summary[["dataset", "learner", "quantity"]]
+    line = summary[(keys == ["titanic", learner, quantity]).all(axis=1)]
+    points = map(estimates.normal, line["mean"], line["stderr"], line["repetitions"])
+    return dict(zip(line["n"], points, strict=True))
+
+
+def _half(gap: Estimate) -> Estimate:
+    return estimates.increasing(lambda value: value / 2, gap)
+
+
+def _centred(values: pd.Series) -> np.ndarray:
+    return (values - values.mean()).to_numpy()

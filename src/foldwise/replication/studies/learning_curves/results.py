@@ -1,5 +1,11 @@
 """Leave-one-out against training error as the sample grows (Cheng, Figures 1 and 2)."""
 
+from itertools import cycle
+from foldwise.replication.learners import in_a_sentence
+from foldwise.replication.written import written
+from foldwise.display.theme import LEARNER_STYLES
+from foldwise.simulation.tables import estimate_in
+from foldwise.simulation.findings import percent, rounded
 from collections.abc import Iterable
 from functools import partial
 
@@ -16,13 +22,11 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
-from foldwise.replication.studies.learning_curves import remarks
 from foldwise.replication.studies.learning_curves.remarks import (
     MODERATE,
     summarise_curves,
     whole_curves,
 )
-from foldwise.replication.verdicts import decide, evidence_table
 from foldwise.simulation.findings import Findings, Headline, label, listed, markdown_table, span
 from foldwise.simulation.study import figure, study_findings
 from foldwise.uncertainty import Estimate, t_95
@@ -45,24 +49,93 @@ def mean_curves(curves: pd.DataFrame, quantities: Iterable[str] = tuple(LINES)) 
 
 
 def cheng_curves(curves: pd.DataFrame, learner: str, otherwise: int) -> pd.DataFrame:
-    """The paper's setting, or else the run's first data set and its learner at `otherwise`."""
+    """The paper's setting, or else the run's first data set and its learner at `otherwise`.
+
+    `top` is the highest mean of any learner on that data set, so that both figures share an axis.
+    """
+    table = mean_curves(curves, ["train_error", "loo_error"])
+    table = table.assign(top=table.groupby("dataset")["mean"].transform("max"))
     for column, wanted, place in (("dataset", "titanic", 0), ("learner", learner, otherwise)):
-        present = (curves[column] == wanted).any()
-        curves = curves[curves[column] == (wanted if present else curves[column].iloc[place])]
-    return mean_curves(curves, ["train_error", "loo_error"])
+        present = (table[column] == wanted).any()
+        table = table[table[column] == (wanted if present else table[column].iloc[place])]
+    return table
 
 
-@figure(partial(cheng_curves, learner="svm", otherwise=0), curves="learning_curves")
+@figure(
+    partial(cheng_curves, learner="svm", otherwise=0),
+    curves="learning_curves",
+    title="Cheng's first figure",
+    group="papers",
+    section="Cheng, §4, Figure 1",
+    point="Does an SVM's training error meet its leave-one-out error as the sample grows?",
+)
 def cheng_figure_1(table: pd.DataFrame) -> Drawing:
     return _cheng_figure(table, 1)
 
 
-@figure(partial(cheng_curves, learner="tree", otherwise=-1), curves="learning_curves")
+@figure(
+    partial(cheng_curves, learner="tree", otherwise=-1),
+    curves="learning_curves",
+    title="Cheng's second figure",
+    group="papers",
+    section="Cheng, §4, Figure 2",
+    point="Do the two estimates meet for a decision tree too?",
+)
 def cheng_figure_2(table: pd.DataFrame) -> Drawing:
     return _cheng_figure(table, 2)
 
 
-@figure(mean_curves, curves="learning_curves")
+@figure(
+    controls="cheng_controls_summary",
+    title="Controls for Cheng's experiment",
+    group="papers",
+    section="Cheng, §4 and §5",
+    point="Is a gap between the two estimates a sign of instability, or of memorising?",
+)
+def cheng_controls(table: pd.DataFrame) -> Drawing:
+    figure, grid = panels(1, 2, aspect=0.75, narrowest=20)
+    gaps, changes = grid.flat
+    lines = [line for _, line in table.groupby(["dataset", "learner"], sort=False)]
+    for line, (colour, marker) in zip(lines, cycle(LEARNER_STYLES)):
+        style = {"color": colour, "marker": marker, "label": _control_name(line.iloc[0], table)}
+        style |= {"linestyle": "-" if line["is_stable"].all() else "--"}
+        for axes, name in ((gaps, "gap"), (changes, "change")):
+            values = line["n"], line[name], line[f"{name}_stderr"]
+            confidence_band(axes, *values, draws=line["repetitions"], log=axes is changes, **style)
+            log_x(axes, table["n"])
+    gaps.set(title="leave-one-out error less training error", ylim=(0, None))
+    changes.set_title("change on a new row when one is deleted")
+    figure.supxlabel("training rows")
+    legend_above(figure, 3)
+    last = table[table["n"] == table["n"].max()]
+    ranges = [
+        f"{span(100 * part['gap'], '.0f')} percentage points for the {name} learners"
+        for name, part in (("stable", last[last["is_stable"]]), ("unstable", last[~last["is_stable"]]))
+        if len(part)
+    ]
+    caption = (
+        "The gap between the two estimates of the error rate, and the share of new rows whose "
+        "prediction changes when one training row is deleted, against the sample size. Solid lines "
+        "are stable learners, for which twice the rows about halve that share, and dashed lines "
+        f"unstable ones. On {last['n'].max():,} rows the gap is {listed(ranges)}. Unless a line "
+        f"names others, the data are {label(table['dataset'].iloc[0])}. {_bands(table)}"
+    )
+    return Drawing(figure, caption)
+
+
+def _control_name(row: pd.Series, table: pd.DataFrame) -> str:
+    is_usual = row["dataset"] == table["dataset"].iloc[0]
+    return label(row["learner"]) + ("" if is_usual else f" on {label(row['dataset'])}")
+
+
+@figure(
+    mean_curves,
+    curves="learning_curves",
+    title="Learning curves with the risk",
+    group="papers",
+    section="Cheng, §4",
+    point="Which of the two estimates follows the risk, for other learners and data?",
+)
 def risk_curves(table: pd.DataFrame) -> Drawing:
     """A row for each data set. If some learner lacks one, the panels follow on in one row."""
     parts = [part for _, part in table.groupby(["dataset", "learner"], sort=False)]
@@ -93,37 +166,62 @@ def risk_curves(table: pd.DataFrame) -> Drawing:
             axes.set_ylabel(f"{dataset}\n{loss}")
     for axes in grid.flat:
         axes.set_ylim(bottom=0)
-    figure.supxlabel("sample size")
+    figure.supxlabel("training rows")
     legend_above(figure)
     means = _wide(table)
     is_below = means["train_error"] < means["risk"]
-    finding = f"On average, training error is below the risk in {_share(is_below)}."
-    return Drawing(figure, f"{finding} {_measured_on(table)} {_bands(table)}")
+    caption = (
+        "Training error, leave-one-out error and risk against the sample size, for each learner "
+        f"and data set. On average, training error is below the risk in {_share(is_below)}. "
+        f"{_measured_on(table)} {_bands(table)}"
+    )
+    return Drawing(figure, caption)
 
 
-@figure(whole_curves, small="small_samples", curves="learning_curves")
+@figure(
+    whole_curves,
+    small="small_samples",
+    curves="learning_curves",
+    title="Two estimates of the risk",
+    group="papers",
+    section="Cheng, §4",
+    point="Where Cheng's two estimates differ, which one is right?",
+)
 def small_samples(table: pd.DataFrame) -> Drawing:
-    last = _wide(table).reset_index().query("n == n.max()").set_index("learner")
+    last = _wide(table).reset_index().query("n == n.max()")
     rates = [
-        f"{row['train_error']:.0%} for {label(str(learner))}, against a risk of {row['risk']:.0%}"
-        for learner, row in last.iterrows()
+        f"{row['train_error']:.0%} for {in_a_sentence(row['learner'])}, whose risk is "
+        f"{row['risk']:.0%}"
+        for _, row in last.iterrows()
     ]
-    finding = f"On {table['n'].max():,} rows, training error is {', and '.join(rates)}."
-    return _regimes(table, {"error rate": LINES}, finding)
+    caption = (
+        "Training error, leave-one-out error and risk against the sample size. On "
+        f"{table['n'].max():,} rows, training error is {', and '.join(rates)}."
+    )
+    return _regimes(table, {"error rate": LINES}, caption)
 
 
-@figure(whole_curves, small="small_samples", curves="learning_curves")
+@figure(
+    whole_curves,
+    small="small_samples",
+    curves="learning_curves",
+    title="How far each estimate strays",
+    group="papers",
+    section="Cheng, §4; Abou-Moustafa and Szepesvári, §2.2",
+    point="Does leave-one-out's larger variance cost it its lead on a single sample?",
+)
 def small_sample_errors(table: pd.DataFrame) -> Drawing:
     means = _wide(table)
-    finding = (
-        "Leave-one-out error varies more between samples than training error does in "
-        f"{_share(means['loo_error_spread'] > means['train_error_spread'])} (bottom). It is nearer "
-        f"to the risk in {(means['loo_advantage'] > 0).sum()} (top)."
+    caption = (
+        "Each estimate's mean distance from the risk (top), and its standard deviation between "
+        "samples (bottom). Leave-one-out error varies more than training error in "
+        f"{_share(means['loo_error_spread'] > means['train_error_spread'])}, and is nearer to the "
+        f"risk in {(means['loo_advantage'] > 0).sum()}."
     )
-    return _regimes(table, ERRORS, finding)
+    return _regimes(table, ERRORS, caption)
 
 
-def _regimes(table: pd.DataFrame, rows: dict[str, dict], finding: str) -> Drawing:
+def _regimes(table: pd.DataFrame, rows: dict[str, dict], opening: str) -> Drawing:
     parts = [part for _, part in table.groupby(["dataset", "learner"], sort=False)]
     figure, grid = panels(
         len(rows), len(parts), aspect=0.65, narrowest=1, sharex=True, sharey="row"
@@ -139,7 +237,7 @@ def _regimes(table: pd.DataFrame, rows: dict[str, dict], finding: str) -> Drawin
     figure.supxlabel("training rows")
     legend_above(figure)
     grey = "Grey marks the sizes at which Cheng reports a clear gap between the two estimates."
-    return Drawing(figure, f"{finding} {grey} {_measured_on(table)} {_bands(table)}")
+    return Drawing(figure, f"{opening} {grey} {_measured_on(table)} {_bands(table)}")
 
 
 def _wide(table: pd.DataFrame) -> pd.DataFrame:
@@ -152,19 +250,20 @@ def _share(is_true: pd.Series) -> str:
 
 def _cheng_figure(table: pd.DataFrame, number: int) -> Drawing:
     dataset, learner, loss = map(label, table.iloc[0][["dataset", "learner", "loss"]])
-    figure, grid = panels(span=0.6, aspect=0.55)
+    figure, grid = panels(aspect=0.6 if is_narrow() else 0.4)
     axes = grid[0, 0]
     _draw_lines(axes, table, LINES)
-    axes.set(xlabel="sample size", ylabel=f"mean {loss}", title=f"{learner} on {dataset}")
-    axes.set_ylim(bottom=0)
+    axes.set(xlabel="training rows", ylabel=loss, title=f"{learner} on {dataset}")
+    top = table.get("top", table["mean"]).max()
+    axes.set_ylim(0, 1.1 * top or None)
     legend_above(figure)
     means = _wide(table).droplevel(["dataset", "learner"])
     gaps = (means["loo_error"] - means["train_error"]).iloc[[0, -1]]
     first, last = (f"{Estimate(gap).brief()} on {n:,} rows" for n, gap in gaps.items())
     caption = (
-        f"The gap between training error and leave-one-out error goes from {first} to {last}. "
-        f"This follows Cheng's Figure {number}. The learner is {learner}, and the data are "
-        f"{dataset}. {_bands(table)}"
+        f"Training error and leave-one-out error of {in_a_sentence(table['learner'].iloc[0])} on "
+        f"the {dataset} data, against the sample size. The gap between them goes from {first} to "
+        f"{last}. This follows the description of Cheng's Figure {number}. {_bands(table)}"
     )
     return Drawing(figure, caption)
 
@@ -187,38 +286,44 @@ def _measured_on(table: pd.DataFrame) -> str:
 
 def _bands(table: pd.DataFrame) -> str:
     counts = " or ".join(map(str, sorted(table["repetitions"].unique())))
-    return f"Lines are means over {counts} samples; bands are their 95% confidence intervals."
+    text = f"Lines are means over {counts} samples; bands are their 95% confidence intervals."
+    if "pairs" in table:
+        text += " This score compares rows, so each fit leaves out two, of different classes."
+    return text
 
 
 COLUMNS = {"risk": "Risk", "train_error": "Training error", "loo_error": "Leave-one-out error"}
 
 
-@study_findings(small="small_samples", curves="learning_curves")
-def findings(curves: pd.DataFrame, small: pd.DataFrame | None = None) -> Findings:
-    summary, verdicts = summarise_curves(curves), decide(remarks.curve_checks(curves))
+@study_findings(small="small_samples", curves="learning_curves", controls="cheng_controls_summary")
+def findings(
+    curves: pd.DataFrame, small: pd.DataFrame | None = None, controls: pd.DataFrame | None = None
+) -> Findings:
+    summary = summarise_curves(curves)
     ends = summary.groupby(["dataset", "learner"])["n"].transform("max")
     largest = summary[summary["n"] == ends]
     passages = {
         "learning_curves_summary": _summary(summary),
         "learning_curves_largest": _largest(largest),
     }
-    if {"svm", "tree"} <= set(curves.loc[curves["dataset"] == "titanic", "learner"]):
-        passages["learning_curves_cheng"] = _cheng_result(summary, verdicts)
-        passages["learning_curves_remarks"] = evidence_table(verdicts)
     shown = largest.query("dataset == 'titanic' and quantity in ['loo_error', 'train_error']")
     headlines = {
         f"titanic_{row['learner']}_{row['quantity']}": Headline.of(_estimate(row))
         for _, row in shown.iterrows()
     }
+    if {"svm", "tree"} <= set(shown["learner"]):
+        passages["learning_curves_cheng"] = _cheng_result(summary)
+    if controls is not None:
+        passages |= _controls_results(controls)
+        for _, row in controls[controls["n"] == controls["n"].max()].iterrows():
+            name = f"controls_{row['dataset']}_{row['learner']}_gap"
+            headlines[name] = Headline.of(estimate_in(row, "gap"))
     if small is not None:
         gap, lead = _peaks(whole_curves(small, curves))
         passages["small_samples_summary"] = (
-            f"For {label(gap['learner'])} on {label(gap['dataset'])}, the gap between the two "
-            f"estimates is widest on {gap['n']} rows, at {_points(gap)}. Leave-one-out's lead in "
-            f"accuracy is largest on {lead['n']} rows."
-        )
-        passages["small_samples_remarks"] = evidence_table(
-            decide(remarks.regime_checks(small, curves))
+            f"The gap between the two estimates is widest for {in_a_sentence(gap['learner'])} on "
+            f"{gap['n']} rows, at {_points(gap['mean'])} percentage points. Leave-one-out's lead "
+            f"over training error, in distance from the risk, is largest on {lead['n']} rows."
         )
         headlines["small_samples_largest_gap"] = Headline.of(_estimate(gap))
     return Findings(passages, headlines)
@@ -232,7 +337,8 @@ def _peaks(table: pd.DataFrame) -> list[pd.Series]:
     """For the first setting, the rows where the gap and leave-one-out's lead are largest."""
     setting = table[["dataset", "learner"]]
     own = table[(setting == setting.iloc[0]).all(axis=1)]
-    return [own[own["quantity"] == name].nlargest(1, "mean").iloc[0] for name in remarks.PEAKS]
+    lines = (own[own["quantity"] == name] for name in ("gap", "loo_advantage"))
+    return [line.nlargest(1, "mean").iloc[0] for line in lines]
 
 
 def _largest(largest: pd.DataFrame) -> str:
@@ -263,21 +369,61 @@ def _summary(summary: pd.DataFrame) -> str:
     )
 
 
-def _cheng_result(summary: pd.DataFrame, verdicts: pd.DataFrame) -> str:
+def _cheng_result(summary: pd.DataFrame) -> str:
     """His result on Titanic, where the run has both of his curves."""
     gaps = summary.query("dataset == 'titanic' and quantity == 'gap'").sort_values("n")
-    svm, tree = (gaps[gaps["learner"] == name].iloc[-1] for name in ("svm", "tree"))
-    claimed = verdicts["statement"].isin([remarks.VANISH.label, remarks.APART.label])
-    holds = (verdicts.loc[claimed, "verdict"] == "holds").all()
-    return (
-        f"Cheng's experiment on the Titanic data {'replicates' if holds else 'is not confirmed'}. "
-        "He finds that a stable support vector machine's training error approaches its "
-        "leave-one-out error as the rows grow, and an unstable decision tree's does not. On "
-        f"{svm['n']} rows we measure a gap of {_points(svm)} for the first, and of "
-        f"{_points(tree)} for the second."
+    svm, tree = (gaps.loc[gaps["learner"] == name, "mean"] for name in ("svm", "tree"))
+    return written(
+        "On the Titanic data we see what Cheng describes. A support vector machine's training "
+        "error meets its leave-one-out error as the sample grows: on "
+        f"{gaps['n'].max()} rows they are {_points(svm.iloc[-1])} percentage points apart. For a "
+        f"decision tree they stay {_points(tree.iloc[-1])} points apart. We never saw his figures, "
+        "so we can compare only with his text.",
+        holds=_closes(svm) and not _closes(tree),
     )
 
 
-def _points(gap: pd.Series) -> str:
-    value = 100 * gap["mean"]
-    return f"{value:.{int(abs(value) < 3)}f} percentage points"
+def _controls_results(controls: pd.DataFrame) -> dict[str, str]:
+    """The table of the controls and, where the run has those of the default config, their lesson."""
+    last = controls[controls["n"] == controls["n"].max()]
+    rows = [
+        {
+            "Learner": _control_name(row, controls),
+            "Training error": percent(estimate_in(row, "train_error")),
+            "Gap": percent(estimate_in(row, "gap")),
+            "Change on a new row": percent(estimate_in(row, "change")),
+            "Its exponent in n": rounded(estimate_in(row, "exponent")),
+        }
+        for _, row in last.iterrows()
+    ]
+    heading = f"On {last['n'].max():,} rows (mean ± one standard error):"
+    passages = {"learning_curves_controls_table": f"{heading}\n\n{markdown_table(rows)}"}
+    lines = dict(iter(controls.groupby(controls["dataset"] + "-" + controls["learner"])))
+    names = "titanic-brute_neighbour", "titanic-bagged_tree", "titanic-shallow_tree"
+    if not {*names, "two_gaussians-shallow_tree"} <= lines.keys():
+        return passages
+    neighbour, bagged, shallow = (lines[name] for name in names)
+    shaky = lines["two_gaussians-shallow_tree"]
+    passages["learning_curves_controls"] = written(
+        "The gap between training error and leave-one-out error is a sign of memorising, and not "
+        "of instability. The nearest-neighbour rule is stable but memorises its rows, and keeps a "
+        f"gap of {_points(neighbour['gap'].iloc[-1])} percentage points on Titanic. Bagged trees "
+        f"keep {_points(bagged['gap'].iloc[-1])}. A tree of depth 3 cannot memorise, and its gap "
+        f"closes to {_points(shallow['gap'].iloc[-1])}. On synthetic data that tree is unstable, "
+        f"yet its gap still falls from {_points(shaky['gap'].iloc[0])} points to "
+        f"{_points(shaky['gap'].iloc[-1])}.",
+        holds=neighbour["is_stable"].all()
+        and not shaky["is_stable"].any()
+        and all(_closes(line["gap"]) for line in (shallow, shaky))
+        and not any(_closes(line["gap"]) for line in (neighbour, bagged)),
+    )
+    return passages
+
+
+def _closes(gaps: pd.Series) -> bool:
+    """Whether the gap on the most rows is under half of that on the fewest."""
+    return bool(gaps.iloc[-1] < gaps.iloc[0] / 2)
+
+
+def _points(gap: float) -> str:
+    return f"{100 * gap:.{int(abs(gap) < 0.03)}f}"

@@ -1,5 +1,9 @@
 """How stability changes with n, m and q: fitted exponents and envelopes, and their figures."""
 
+from foldwise.replication.learners import in_a_sentence
+from foldwise.simulation.study import derived_table
+from foldwise.simulation.findings import about
+from foldwise.display.wording import capitalised
 from collections.abc import Iterator
 from typing import Any
 
@@ -41,6 +45,7 @@ def exponents(curves: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+@derived_table("stability_envelopes", curves="stability_curves")
 def envelopes(curves: pd.DataFrame) -> pd.DataFrame:
     """Both sides of Assumptions 1 and 2 at each integer `order`, which is a quarter of q.
 
@@ -100,108 +105,111 @@ def fit_envelope(values: np.ndarray) -> tuple[float, float]:
 
 
 SIZE_PANELS = [
-    ("n", 1, "training rows n", "β₁(n, 1)"),
-    ("n", 2, "training rows n", "β₂(n, 1)"),
-    ("m", 2, "dropped rows m", "β₂({n}, m)"),
+    ("n", 1, "training rows n", "mean, β₁(n, 1)"),
+    ("n", 2, "training rows n", "root mean square, β₂(n, 1)"),
+    ("m", 2, "deleted rows m", "root mean square, β₂({n}, m)"),
 ]
-ASSUMPTIONS = {
-    "assumption_1": r"Assumption 1: k·$\beta_{{4q}}^2$({n}, {m})",
-    "assumption_2": r"Assumption 2: n·$\beta_{{4q}}^2$({n}, 1)",
-}
 
 
 def with_exponents(curves: pd.DataFrame) -> pd.DataFrame:
     return curves.merge(exponents(curves)).dropna(axis="columns", how="all")
 
 
-@figure(with_exponents, curves="stability_curves")
+@figure(
+    with_exponents,
+    curves="stability_curves",
+    title="Stability against sample size",
+    group="stability",
+    section="Abou-Moustafa and Szepesvári, §3; Cheng, §3 and §5",
+    point="How fast does the effect of deleting rows shrink as the sample grows?",
+)
 def stability_sizes(table: pd.DataFrame) -> Drawing:
-    figure, grid = _three_columns(table)
+    """A row for each data set. The grid never wraps, so only its edges need names."""
+    aspect = 1.7 if is_narrow() else 0.85
+    figure, grid = panels(table["dataset"].nunique(), 3, aspect=aspect, narrowest=1)
     for column, (sweep, q, x_name, title) in enumerate(SIZE_PANELS):
         part = table[(table["sweep"] == sweep) & (table["q"] == q)]
-        for axes, line, style in _lines(grid[:, column], part):
-            _band(axes, line, sweep, **style)
-            log_x(axes, line[sweep])
-        for axes, (_, panel) in zip(
-            grid[:, column], part.groupby("dataset", sort=False), strict=True
-        ):
+        for axes, panel in _draw_panels(grid[:, column], part, sweep):
             _list_exponents(axes, panel)
         grid[0, column].set_title(title.format(n=part["n"].iloc[0]))
         grid[-1, column].set_xlabel(x_name)
-    _name_rows(grid, table)
+    for axes, name in zip(grid[:, 0], _dataset_names(table), strict=True):
+        axes.set_ylabel(name)
     legend_above(figure)
     first = table[table["dataset"] == table["dataset"].iloc[0]].query("sweep == 'n' and q == 1")
     largest = first[first["n"] == first["n"].max()]
     changes = [
-        f"{Estimate(row['value'], row['stderr']).brief()} for {label(row['learner'])}"
+        f"{Estimate(row['value'], row['stderr']).brief()} for {in_a_sentence(row['learner'])}"
         for _, row in largest.iterrows()
     ]
     caption = (
-        f"On {first['n'].max():,} rows of {label(first['dataset'].iloc[0])}, deleting one changes "
-        f"the loss on a new row by {listed(changes)}. "
-        "The panels show that change when m of n training rows are dropped: on average "
-        "(β₁), and as a root mean square (β₂). Lower is more stable. The numbers in each panel are "
-        "the fitted exponents, and the figure's table has their standard errors."
+        "The change in loss on new rows when m of n training rows are deleted, as a mean (β₁) and "
+        f"as a root mean square (β₂). Lower is more stable. On {first['n'].max():,} rows of the "
+        f"{label(first['dataset'].iloc[0])} data, deleting one changes the loss by "
+        f"{listed(changes)} on average. The numbers in each panel are the fitted exponents."
     )
     if "zero_one" in set(table["loss"]):
         caption += " Under 0-1 loss with m = 1 a change is 0 or 1, so β₂ is the root of β₁."
-    caption += f" {_bands(table)}"
-    return Drawing(figure, caption)
+    return Drawing(figure, f"{caption} {_bands(table)}")
 
 
-def norms_and_envelopes(curves: pd.DataFrame) -> pd.DataFrame:
-    """The norms, and then the envelopes, whose rows have an `order`."""
-    norms = curves[curves["sweep"] == "assumption_2"].dropna(axis="columns", how="all")
-    return pd.concat([norms, envelopes(curves)], ignore_index=True)
+def by_order(curves: pd.DataFrame) -> pd.DataFrame:
+    return curves[curves["sweep"] == "assumption_2"].dropna(axis="columns", how="all")
 
 
-@figure(norms_and_envelopes, curves="stability_curves")
+@figure(
+    by_order,
+    curves="stability_curves",
+    title="Stability in the higher moments",
+    group="stability",
+    section="Abou-Moustafa and Szepesvári, §3 and §5.1",
+    point="Is a learner that is stable on average still stable when rare large changes count?",
+)
 def stability_orders(table: pd.DataFrame) -> Drawing:
-    norms, fits = table[table["order"].isna()], table[table["order"].notna()]
-    figure, grid = _three_columns(table)
-    learners, reach = list(table["learner"].unique()), t_95(norms["draws"].min())
-
-    def beside(line: pd.DataFrame, width: float) -> float:
-        """The factor that moves a learner aside from the others, on a logarithmic axis."""
-        return width ** ((learners.index(line["learner"].iloc[0]) + 0.5) / len(learners) - 0.5)
-
-    for axes, line, style in _lines(grid[:, 0], norms):
-        x, is_few = line["q"] * beside(line, 1.3), line["effective_draws"] < FEWEST_EFFECTIVE_DRAWS
-        _points(axes, x, line["value"], reach * line["stderr"], is_few, style)
-        axes.plot(x, line["value"].where(line["value"] > 0), color=style["color"], linewidth=0.6)
-        log_x(axes, [q for q in line["q"] if np.log2(q) % 1 == 0])
-    grid[0, 0].set_title(rf"$\beta_q({norms['n'].iloc[0]:g}, 1)$")
-    for column, (sweep, title) in enumerate(ASSUMPTIONS.items(), start=1):
-        part = fits[fits["sweep"] == sweep]
-        for axes, line, style in _lines(grid[:, column], part):
-            x, is_few = line["order"] * beside(line, 1.25), line["is_measured"].eq(False)
-            _points(axes, x, line["left"], reach * line["left_stderr"], is_few, style)
-            axes.plot(x, line["envelope"], color=style["color"], linestyle="--", linewidth=0.6)
-            log_x(axes, line["order"])
-        grid[0, column].set_title(title.format(n=int(part["n"].iloc[0]), m=int(part["m"].iloc[0])))
-    figure.supxlabel("order q")
-    _name_rows(grid, norms)
+    count = table["dataset"].nunique()
+    figure, grid = panels(1, count, aspect=0.9 if count > 1 else 0.45)
+    styles = _learner_styles(table)
+    for axes, panel in _draw_panels(grid[0], table, "q"):
+        is_few = (panel["effective_draws"] < FEWEST_EFFECTIVE_DRAWS) & (panel["value"] > 0)
+        for learner, few in panel[is_few].groupby("learner"):
+            style = styles[str(learner)]
+            axes.plot(few["q"], few["value"], style["marker"], color=style["color"], mfc="white")
+    for axes, name in zip(grid[0], _dataset_names(table), strict=True):
+        axes.set_title(name)
+    figure.supxlabel("order q of the norm")
+    figure.supylabel("change in loss on a new row")
     legend_above(figure)
     caption = (
-        "Stability against the order of the norm (left), and the left sides of Assumptions 1 and 2 "
-        "with the fitted envelopes max(√(qu), qw), dashed. A hollow point rests on fewer than "
-        f"{FEWEST_EFFECTIVE_DRAWS} effective draws: it is likely too low, and so is its bar. "
-        "Learners stand side by side at each order. "
-        f"{_bands(norms)}"
+        f"The q-norm of the change in loss on a new row when one of {table['n'].max():g} training "
+        "rows is deleted. At q = 1 that is the mean change, and at higher orders rare large "
+        "changes count for more."
+    )
+    norms = table.pivot(index=SETTING, columns="q", values="value")
+    if len(growth := (norms.iloc[:, -1] / norms.iloc[:, 0]).dropna()):
+        caption += f" At q = {table['q'].max():g} it is {about(growth)} times the mean."
+    caption += (
+        f" A hollow point rests on fewer than {FEWEST_EFFECTIVE_DRAWS} samples in effect, and is "
+        f"likely too low. {_bands(table)}"
     )
     return Drawing(figure, caption)
 
 
-def _three_columns(table: pd.DataFrame) -> tuple[Figure, np.ndarray]:
-    """A row for each data set. The grid never wraps, so only its edges need names."""
-    return panels(table["dataset"].nunique(), 3, aspect=1.7 if is_narrow() else 0.85, narrowest=1)
-
-
-def _lines(column: np.ndarray, table: pd.DataFrame) -> Iterator[tuple[Axes, pd.DataFrame, dict]]:
-    """Each learner's rows and style, with the panel of their data set."""
-    datasets, styles = list(table["dataset"].unique()), _learner_styles(table)
-    for (dataset, learner), line in table.groupby(["dataset", "learner"], sort=False):
-        yield column[datasets.index(dataset)], line, styles[str(learner)]
+def _draw_panels(
+    all_axes: np.ndarray, table: pd.DataFrame, x: str
+) -> list[tuple[Axes, pd.DataFrame]]:
+    """A panel for each data set, and a line for each learner. Returns those where a loss changed."""
+    styles, drawn = _learner_styles(table), []
+    for axes, (_, panel) in zip(all_axes, table.groupby("dataset", sort=False), strict=True):
+        log_x(axes, panel[x])
+        if not panel["value"].any():
+            axes.set(yticks=[], xlim=(panel[x].min() / 1.2, panel[x].max() * 1.2))
+            axes.text(0.5, 0.5, "no loss\nchanged", ha="center", transform=axes.transAxes)
+            continue
+        for learner, line in panel.groupby("learner", sort=False):
+            values = line[x], line["value"], line["stderr"]
+            confidence_band(axes, *values, draws=line["draws"], log=True, **styles[str(learner)])
+        drawn.append((axes, panel))
+    return drawn
 
 
 def _learner_styles(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
@@ -214,20 +222,8 @@ def _learner_styles(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     return styles
 
 
-def _band(axes: Axes, line: pd.DataFrame, x: str, **style: Any) -> None:
-    values = line[x], line["value"], line["stderr"]
-    confidence_band(axes, *values, draws=line["draws"], log=True, **style)
 
 
-def _points(
-    axes: Axes, x: pd.Series, y: pd.Series, margin: pd.Series, hollow: pd.Series, style: dict
-) -> None:
-    y = y.where(y > 0)
-    factor = np.exp(margin / y)
-    axes.set_yscale("log")
-    axes.errorbar(x, y, [y - y / factor, y * factor - y], ls="none", elinewidth=0.7, **style)
-    look = {"color": style["color"], "mfc": "white", "mew": 0.6, "zorder": 3}
-    axes.plot(x[hollow], y[hollow], style["marker"], **look)
 
 
 def _list_exponents(axes: Axes, panel: pd.DataFrame) -> None:
@@ -252,15 +248,15 @@ def _list_exponents(axes: Axes, panel: pd.DataFrame) -> None:
     )
 
 
-def _name_rows(grid: np.ndarray, table: pd.DataFrame) -> None:
-    for axes, (_, row) in zip(grid[:, 0], table.drop_duplicates("dataset").iterrows(), strict=True):
-        axes.set_ylabel(f"{label(row['dataset'])}\n{label(row['loss'])}")
+def _dataset_names(table: pd.DataFrame) -> list[str]:
+    firsts = table.drop_duplicates("dataset").iterrows()
+    return [f"{label(row['dataset'])}\n{label(row['loss'])}" for _, row in firsts]
 
 
 def _bands(table: pd.DataFrame) -> str:
     counts = " or ".join(map(str, sorted(table["draws"].astype(int).unique())))
     return (
-        f"Each point comes from {counts} samples; bands and bars are 95% confidence intervals. "
+        f"Each point comes from {counts} samples; bands are 95% confidence intervals. "
         "A point at which no loss changed is left out."
     )
 
@@ -276,24 +272,34 @@ def findings(curves: pd.DataFrame) -> Findings:
         )
         for _, row in first.dropna().iterrows()
     }
-    return Findings({"stability_summary": _decay(first)}, headlines)
+    return Findings({"stability_summary": _decay(first, curves)}, headlines)
 
 
-def _decay(slopes: pd.DataFrame) -> str:
+def _decay(slopes: pd.DataFrame, curves: pd.DataFrame) -> str:
     """Stable means that β₁ falls as 1/n, within the tolerance of every rate."""
+    dataset = slopes["dataset"].iloc[0]
+    own = curves[(curves["dataset"] == dataset) & curves["sweep"].isin(["n", "m"])]
+    has_changed = slopes["learner"].map(own.groupby("learner")["value"].any())
     excess, margin = slopes["exponent"] + 1 - RATE_TOLERANCE, 2 * slopes["exponent_stderr"]
     groups = {
-        "twice the rows about halve the effect of deleting one, or do better: Cheng calls that "
-        "stable": excess < -margin,
-        "the effect of deleting a row shrinks more slowly than the rows grow: Cheng calls that "
-        "unstable": excess > margin,
-        "the effect of deleting a row shrinks at a rate too near the limit of stability to "
-        "call": excess.abs() <= margin,
-        "no rate could be fitted: at some size, no deletion changed a loss": excess.isna(),
+        "{names} {be} stable in Cheng's sense: twice the rows about halve the effect of deleting "
+        "one, or do better.": excess < -margin,
+        "{names} {be} unstable: the effect of deleting a row shrinks more slowly than the sample "
+        "grows.": excess > margin,
+        "{names} {be} too near the limit of stability for these samples to decide.": excess.abs()
+        <= margin,
+        "{names} changed too rarely for a rate to be fitted: at some size, no deletion changed a "
+        "loss.": excess.isna() & has_changed,
+        "{names} never changed an answer, whichever rows we deleted. That says nothing of accuracy: "
+        "a model that always predicts the commonest class is as stable.": ~has_changed,
     }
-    data = label(slopes["dataset"].iloc[0])
-    return " ".join(
-        f"For {listed(map(label, slopes.loc[within, 'learner']))} on {data}, {text}."
+    sentences = [
+        text.format(
+            names=listed(map(in_a_sentence, slopes.loc[within, "learner"])),
+            be="is" if within.sum() == 1 else "are",
+        )
         for text, within in groups.items()
         if within.any()
-    )
+    ]
+    first, *others = sentences
+    return " ".join([f"On the {label(dataset)} data, {first}", *map(capitalised, others)])
