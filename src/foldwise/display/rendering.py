@@ -3,13 +3,21 @@
 import io
 import math
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_pgf import RendererPgf
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, LogFormatter, LogLocator, NullLocator
+
+from foldwise.display import latex
 
 _NO_DATE = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 # A formula between dollar signs is one word, and so is "n = 100".
@@ -20,9 +28,60 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 def render(figure: Figure, file_format: str, dpi: int = 200) -> bytes:
     """Call this inside the theme's context, which also makes PDFs embed their fonts."""
     lay_out(figure)
+    if file_format == "pgf":
+        return _pgf(figure)
     buffer = io.BytesIO()
     figure.savefig(buffer, format=file_format, dpi=dpi, metadata=_NO_DATE[file_format])
     return buffer.getvalue()
+
+
+@contextmanager
+def measured_as_latex() -> Iterator[None]:
+    """Inside the theme, give text the room that it takes in Computer Modern, LaTeX's own font."""
+    fonts = {"font.serif": "cmr10", "font.sans-serif": "cmss10", "mathtext.fontset": "cm"}
+    settings: dict[Any, Any] = fonts | {"pgf.rcfonts": False}
+    with mpl.rc_context(settings), warnings.catch_warnings():
+        # The font lacks a minus sign, but LaTeX sets the text.
+        warnings.filterwarnings("ignore", "cmr10 font should ideally")
+        yield
+
+
+class _PgfRenderer(RendererPgf):
+    """Matplotlib's PGF, but it needs no TeX to measure text, and escapes text for pdfLaTeX."""
+
+    get_text_width_height_descent = RendererBase.get_text_width_height_descent
+
+    def draw_text(
+        self,
+        gc: Any,
+        x: float,
+        y: float,
+        s: str,
+        prop: Any,
+        angle: float,
+        ismath: Any = False,
+        mtext: Any = None,
+    ) -> None:
+        # The document's font may be wider or narrower, so the text is aligned within its room.
+        inches = self.get_text_width_height_descent(s, prop, ismath)[0] / self.dpi
+        side = mtext.get_horizontalalignment()[0] if mtext else "c"
+        text = latex.escaped_around_formulas(s) if ismath else latex.escaped(s)
+        super().draw_text(gc, x, y, rf"\makebox[{inches:f}in][{side}]{{{text}}}", prop, angle)
+
+
+def _pgf(figure: Figure) -> bytes:
+    """A picture for `\\input`, whose text LaTeX sets in the document's font."""
+    width, height = figure.get_size_inches()
+    picture = io.StringIO()
+    figure.draw(_PgfRenderer(figure, picture))
+    lines = [
+        r"% Needs \usepackage{pgf}",
+        r"\begingroup\makeatletter\def\mathdefault#1{#1}\begin{pgfpicture}%",
+        rf"\pgfpathrectangle{{\pgfpointorigin}}{{\pgfqpoint{{{width:f}in}}{{{height:f}in}}}}%",
+        r"\pgfusepath{use as bounding box}%",
+        picture.getvalue() + r"\end{pgfpicture}\endgroup%",
+    ]
+    return "\n".join([*lines, ""]).encode()
 
 
 def lay_out(figure: Figure) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -12,6 +13,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import NullLocator
 
 from foldwise.uncertainty import t_95
@@ -42,8 +44,10 @@ LEARNER_STYLES = [
     (BLACK, "x"),
 ]
 
-# Inches: a column of a two-column paper, and the height of a page's text.
-COLUMN_WIDTH, PAGE_HEIGHT = 3.3, 9.0
+# Inches: a column of a two-column paper, and the height that leaves a page room for a caption.
+COLUMN_WIDTH, PAGE_HEIGHT = 3.3, 7.5
+# These fonts come with matplotlib, so they are the same on every machine.
+FONTS = {"sans-serif": "DejaVu Sans", "serif": "STIXGeneral"}
 
 
 class Drawing(NamedTuple):
@@ -54,13 +58,19 @@ class Drawing(NamedTuple):
 
 
 @contextmanager
-def theme(width: float = 7.0, font_size: float = 8.0) -> Iterator[None]:
-    """Draw and save inside this context. The width is in inches, the font size in points."""
+def theme(width: float = 7.0, font_size: float = 8.0, font: str = "sans-serif") -> Iterator[None]:
+    """Draw and save inside this context. The width is in inches, the font size in points.
+
+    The font is `serif`, `sans-serif` or a font's name. Those of `FONTS` fill in what it lacks.
+    """
     with mpl.rc_context():
         mpl.rcdefaults()
         style: dict[Any, Any] = {
             **sns.axes_style("ticks"),
-            "font.family": "DejaVu Sans",
+            "font.family": [font, "STIXGeneral", "DejaVu Sans"],
+            "font.serif": FONTS["serif"],
+            "font.sans-serif": FONTS["sans-serif"],
+            "mathtext.fontset": "dejavusans" if "sans" in font.lower() else "stix",
             "font.size": font_size,
             "axes.titlesize": "medium",
             "axes.titley": 1.0,
@@ -83,6 +93,17 @@ def theme(width: float = 7.0, font_size: float = 8.0) -> Iterator[None]:
         mpl.rcParams.update(style)
         sns.set_palette("colorblind")
         yield
+
+
+def check_font(font: str) -> None:
+    """Refuse a font that matplotlib would replace by another."""
+    installed = sorted(set(fontManager.get_font_names()))
+    if font not in FONTS and font.lower() not in map(str.lower, installed):
+        raise ValueError(
+            f"there is no font {font!r}. Choose serif, sans-serif or one of these: "
+            f"{', '.join(get_close_matches(font, installed, 8, cutoff=0))}. If you have just "
+            f"installed it, delete matplotlib's list of fonts in {mpl.get_cachedir()}"
+        )
 
 
 def panels(
