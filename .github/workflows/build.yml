@@ -68,6 +68,32 @@ jobs:
         with:
           path: site
 
+  # The example paper, from the committed tables.
+  paper:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: |
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends texlive-pictures
+      - run: python3 run.py snakemake --cores all redraw --configfile examples/paper/figures.yaml
+      # The second pass settles the references.
+      - run: |
+          pdflatex -halt-on-error -output-directory results examples/paper/paper.tex
+          pdflatex -halt-on-error -output-directory results examples/paper/paper.tex
+      - uses: actions/upload-artifact@v7
+        with:
+          name: paper
+          if-no-files-found: error
+          path: |
+            results/paper.pdf
+            results/redrawn/
+
   # The repository's Pages setting must have GitHub Actions as its source.
   publish:
     if: github.ref == 'refs/heads/main'
