@@ -20,6 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Stage = Literal[
     "loo_vs_empirical", "estimate_stability", "evaluate_theorems", "sweep_k", "validation"
 ]
+Group = Literal["papers", "k_sweeps", "stability", "theorems"]
 PACKAGES = ("foldwise.replication.studies", "foldwise.validation.studies")
 
 
@@ -40,12 +41,19 @@ class Study:
 
 @dataclass(frozen=True)
 class Product:
-    """What `compute` makes of result `tables`. For a figure, that is the table that `draw` gets."""
+    """What `compute` makes of result `tables`. For a figure, that is the table that `draw` gets.
+
+    The last four fields are a figure's entry in the gallery, which `figure` describes.
+    """
 
     module: str
     compute: Callable[..., Any]
     tables: dict[str, list[str]]
     draw: Callable[..., Any] | None = None
+    title: str = ""
+    group: Group | None = None
+    section: str = ""
+    point: str = ""
 
     @property
     def study(self) -> str:
@@ -81,17 +89,36 @@ def figure(
     plotted: Callable[..., pd.DataFrame] | None = None,
     /,
     name: str | None = None,
+    *,
+    title: str = "",
+    group: Group | None = None,
+    section: str = "",
+    point: str = "",
     **tables: str | list[str],
 ) -> Callable[[F], F]:
     """Declare a function that returns a `theme.Drawing`. The figure takes its name by default.
 
     It gets one table, as read back from the figure's file, so it can be drawn again with no
-    simulation. That is what `plotted` makes of the `tables`, or else all of their rows.
+    simulation. That is what `plotted` makes of the `tables`, or else all of their rows. The config
+    may choose among the rows by their `learner` and `dataset`.
+
+    The gallery lists the figure in its `group`, with a `title` of a few words, the `section` of the
+    paper that treats it, and its `point`: one sentence that is true whatever the results are.
     """
 
     def declare(function: F) -> F:
-        product = Product(function.__module__, plotted or _whole, _lists(tables), function)
-        _add(FIGURES, name or function.__name__, product)
+        own_name = name or function.__name__
+        product = Product(
+            function.__module__,
+            plotted or _whole,
+            _lists(tables),
+            function,
+            title=title or own_name.replace("_", " ").capitalize(),
+            group=group,
+            section=section,
+            point=point,
+        )
+        _add(FIGURES, own_name, product)
         return function
 
     return declare
