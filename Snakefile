@@ -22,6 +22,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/experiments.smk"
 include: "workflow/rules/theorems.smk"
+include: "workflow/rules/committed.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/validation.smk"
@@ -31,11 +32,12 @@ rule all:
     """The whole replication: every stage but the validation."""
     default_target: True
     input:
-        [] if CONFIG.standalone else [*rules.synthetic.output, *rules.export_verdicts.output],
+        [] if CONFIG.standalone else rules.synthetic.output,
         rules.loo_vs_empirical.input,
         rules.estimate_stability.input,
         rules.evaluate_theorems.input,
         rules.sweep_k.input,
         rules.paper_figures.input,
         rules.k_sweep_figures.input,
+        gallery_and_exports(FIGURE_FOLDER),
         rules.report.output,

@@ -19,7 +19,6 @@ from foldwise.simulation.fingerprint import checksum, fingerprint
 from foldwise.simulation.jobs import TITANIC
 
 ROOT = Path(workflow.basedir)
-ENVIRONMENT = str(ROOT / "envs/foldwise.yaml")
 SNAPSHOT = str(ROOT / "data/titanic.csv")
 
 
@@ -67,6 +66,7 @@ FIGURES = {
 }
 for name in set(CONFIG.figures.only or []) - FIGURES.keys():
     sys.exit(f"error: config.figures.only: these studies draw no figure {name!r}")
+SUFFIXES = [*CONFIG.figures.formats, "csv", "txt", "caption.tex"]
 FINDINGS = {each.study: each for each in study.FINDINGS.values() if each.inputs(TABLES)}
 
 # The studies come in the config's order, after those that have no experiment of their own.
@@ -76,14 +76,19 @@ SHOWN = sorted(
 VALIDATION = [name for name in SHOWN if STUDIES[name].stage == "validation"]
 REPLICATION = [name for name in SHOWN if name not in VALIDATION]
 
-# In the checkout, only the full study may replace the committed figures.
-FULL = {}
+# In the checkout, only the default config may replace the committed figures.
+DEFAULT = {}
 for name in ("config", "validation"):
-    update_config(FULL, yaml.safe_load((ROOT / f"config/{name}.yaml").read_bytes()))
-STUDY_KEYS = {"seed", "synthetic", "datasets", "learners", "studies"}
-IS_FULL_STUDY = CONFIG.model_dump(include=STUDY_KEYS) == Config(**FULL).model_dump(include=STUDY_KEYS)
-FIGURE_FOLDER = "figures" if IS_FULL_STUDY or not ROOT.samefile(".") else "results/figures"
-VALIDATION_FOLDER = "docs/validation" if IS_FULL_STUDY and ROOT.samefile(".") else "results/validation"
+    update_config(DEFAULT, yaml.safe_load((ROOT / f"config/{name}.yaml").read_bytes()))
+NEUTRAL = {"titanic", "module_folders"}  # These say only where something is found.
+IS_DEFAULT = CONFIG.model_dump(exclude=NEUTRAL) == Config(**DEFAULT).model_dump(exclude=NEUTRAL)
+REDRAWN = "results/redrawn"
+if not ROOT.samefile("."):
+    FIGURE_FOLDER = VALIDATION_FOLDER = "figures"
+elif IS_DEFAULT:
+    FIGURE_FOLDER, VALIDATION_FOLDER = "figures", "docs/validation"
+else:
+    FIGURE_FOLDER = VALIDATION_FOLDER = REDRAWN
 
 # Newer than the committed figures, so that a fresh clone takes none of them as up to date.
 FIRST_RUN = Path("results/.first-run")
@@ -102,14 +107,22 @@ onstart:
 
 
 onsuccess:
-    logger.info(f"Tables are in results/, figures in {FIGURE_FOLDER}/ or results/redrawn/.")
-    if Path("results/report.html").exists():
+    if is_redraw():
+        print(f"The figures are in {Path(REDRAWN).resolve()}", file=sys.stderr)
+    else:
+        logger.info(f"Tables are in results/, and figures in {FIGURE_FOLDER}/.")
+    if Path("results/report.html").exists() and not is_redraw():
         print(f"The report is {Path('results/report.html').resolve()}", file=sys.stderr)
 
 
 def one_of(names):
     """A wildcard's constraint. Without names, it matches nothing."""
     return "|".join(names) or "(?!)"
+
+
+def is_redraw():
+    """Snakemake knows its targets only once it has read the rules."""
+    return "redraw" in workflow.dag_settings.targets
 
 
 def job_of(wildcards):
@@ -149,12 +162,14 @@ def inputs_of(product):
     return {name: files_of(tables) for name, tables in product.inputs(TABLES).items()}
 
 
+def tables_of(product):
+    return [table for tables in product.inputs(TABLES).values() for table in tables]
+
+
 def code_of(product):
     """The module that declares the product, and a hash of the code behind it."""
-    # The module that draws reaches the theme itself, and a table need not depend on it.
-    skip = () if product.draw else ("foldwise.display.rendering", "foldwise.display.theme")
-    code = fingerprint(product.module), fingerprint("foldwise.simulation.steps", skip=skip)
-    return {"module": product.module, "hash": code}
+    steps = ["foldwise.simulation.steps", *(["foldwise.simulation.drawing"] if product.draw else [])]
+    return {"module": product.module, "hash": fingerprint(product.module, *steps)}
 
 
 def derived_from(tables):
@@ -167,8 +182,7 @@ def figures_of(*stages):
 
 
 def figure_files(figures, folder=FIGURE_FOLDER):
-    suffixes = [*CONFIG.figures.formats, "csv", "txt"]
-    return expand("{folder}/{figure}.{suffix}", folder=folder, figure=figures, suffix=suffixes)
+    return expand("{folder}/{figure}.{suffix}", folder=folder, figure=figures, suffix=SUFFIXES)
 
 
 def findings_of(studies):
@@ -178,7 +192,7 @@ def findings_of(studies):
 def tables_of_study(name):
     """Those of its experiments, or else those that its findings read."""
     own = derived_from([key for key in STUDIES[name].experiments if key in JOBS])
-    return own or [table for tables in FINDINGS[name].inputs(TABLES).values() for table in tables]
+    return own or tables_of(FINDINGS[name])
 
 
 def report_sections(wildcards):
@@ -187,7 +201,7 @@ def report_sections(wildcards):
             "title": STUDIES[name].title,
             "findings": f"results/findings/{name}.json",
             "figures": [
-                (f"results/previews/{figure}.png", f"{FIGURE_FOLDER}/{figure}.txt")
+                (f"results/previews/{FIGURE_FOLDER}/{figure}.png", f"{FIGURE_FOLDER}/{figure}.txt")
                 for figure in FIGURES
                 if FIGURES[figure].study == name
             ],

@@ -16,8 +16,6 @@ rule titanic:
     log:
         "logs/titanic.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=500,
         runtime=5,
@@ -36,8 +34,6 @@ rule synthetic:
         overview="results/distributions.csv",
     log:
         "logs/synthetic.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=10,
@@ -56,8 +52,6 @@ rule compile_engine:
         touch("results/.compiled-{kind}"),
     log:
         "logs/compile_{kind}.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=10,

@@ -17,8 +17,6 @@ rule loo_vs_empirical_case:
         experiment=one_of(experiments_of("loo_vs_empirical")),
     log:
         "logs/{experiment}/{job}.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=60,
@@ -42,8 +40,6 @@ rule loo_vs_empirical_table:
         table=one_of(experiments_of("loo_vs_empirical")),
     log:
         "logs/{table}.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=10,
@@ -100,8 +96,6 @@ rule summarise:
         table=one_of(name for name in study.TABLES if name in PAPER_TABLES and name not in CHECKS),
     log:
         "logs/{table}.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=10,

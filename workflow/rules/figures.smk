@@ -1,12 +1,23 @@
-"""From tables to what a reader puts in a document."""
+"""From tables to what a reader puts in a document.
+
+The rules run locally, even on a cluster: only the main process knows if the target is `redraw`.
+"""
+
+import re
 
 PAPER_FIGURES = figures_of("loo_vs_empirical", "estimate_stability", "evaluate_theorems", None)
-COMMITTED = {
-    table.stem: table
-    for folder in ("figures", "docs/validation")
-    for table in sorted(ROOT.glob(f"{folder}/*.csv"))
-    if table.stem in FIGURES
-}
+GALLERY = [*PAPER_FIGURES, *figures_of("sweep_k")]
+EXPORTS = ["verdicts.md", "verdicts.tex", "macros.tex"]
+FOLDERS = one_of({FIGURE_FOLDER, REDRAWN})
+WRITTEN = one_of(
+    f"{re.escape(path)}$"
+    for folder, own in [(FIGURE_FOLDER, VALIDATION_FOLDER), (REDRAWN, REDRAWN)]
+    for path in [
+        *figure_files(GALLERY, folder),
+        *figure_files(figures_of("validation"), own),
+        *gallery_and_exports(folder),
+    ]
+)
 
 
 rule paper_figures:
@@ -16,32 +27,34 @@ rule paper_figures:
 
 
 rule paper_figures_plot:
-    """Draw a figure in each format, and write its table and its caption."""
+    """Draw a figure in each format, and write its table and its captions."""
     input:
         FIRST_RUN,
-        unpack(lambda wildcards: inputs_of(FIGURES[wildcards.figure])),
+        unpack(figure_inputs),
     output:
-        images=[f"{FIGURE_FOLDER}/{{figure}}.{suffix}" for suffix in CONFIG.figures.formats],
-        table=f"{FIGURE_FOLDER}/{{figure}}.csv",
-        caption=f"{FIGURE_FOLDER}/{{figure}}.txt",
+        images=[f"{{folder}}/{{figure}}.{suffix}" for suffix in CONFIG.figures.formats],
+        table="{folder}/{figure}.csv",
+        caption="{folder}/{figure}.txt",
+        latex="{folder}/{figure}.caption.tex",
         preview=report(
-            "results/previews/{figure}.png",
+            "results/previews/{folder}/{figure}.png",
             caption="../report/figure.rst",
             category=lambda wildcards: STUDIES[FIGURES[wildcards.figure].study].title,
             labels={"figure": "{figure}"},
         ),
     wildcard_constraints:
+        folder=FOLDERS,
         figure=one_of(PAPER_FIGURES),
     log:
-        "logs/figures/{figure}.log",
-    conda:
-        ENVIRONMENT
+        "logs/{folder}/{figure}.log",
+    localrule: True
     resources:
         mem_mb=2000,
         runtime=10,
     params:
         code=lambda wildcards: code_of(FIGURES[wildcards.figure]),
-        style=CONFIG.figures.model_dump(),
+        style=CONFIG.figures.model_dump(exclude={"only"}),
+        stamp=lambda wildcards: stamp_of(FIGURES[wildcards.figure]),
     script:
         "../scripts/draw_figure.py"
 
@@ -55,49 +68,73 @@ rule k_sweep_figures:
 use rule paper_figures_plot as k_sweep_figures_plot with:
     """Draw a figure on the choice of k."""
     wildcard_constraints:
+        folder=FOLDERS,
         figure=one_of(figures_of("sweep_k")),
 
 
 rule redraw:
-    """Draw every figure in the config's style, from the committed tables and with no simulation."""
+    """Draw the figures into results/redrawn/, from the committed tables where the config fits them."""
     input:
-        # Full paths, which the rules above do not offer to make.
-        list(COMMITTED.values()),
+        redrawn_files,
+
+
+rule gallery:
+    """Write the page that shows every figure, with its point, its table and its command."""
+    input:
+        FIRST_RUN,
+        expand("{{folder}}/{figure}.txt", figure=GALLERY),
     output:
-        expand("results/redrawn/{figure}.{suffix}", figure=COMMITTED, suffix=[*CONFIG.figures.formats, "txt"]),
+        "{folder}/README.md",
+    wildcard_constraints:
+        folder=FOLDERS,
     log:
-        "logs/redraw.log",
-    conda:
-        ENVIRONMENT
+        "logs/{folder}/gallery.log",
+    localrule: True
     resources:
-        mem_mb=2000,
+        mem_mb=500,
         runtime=10,
-    threads: 4
     params:
-        code=lambda wildcards: [code_of(FIGURES[name]) for name in COMMITTED],
-        style=CONFIG.figures.model_dump(),
+        figures=[
+            {"name": name, "tables": tables_of(FIGURES[name])}
+            | {key: getattr(FIGURES[name], key) for key in ("title", "group", "section", "point")}
+            for name in GALLERY
+        ],
+        formats=CONFIG.figures.formats,
+        code=fingerprint("foldwise.replication.gallery"),
     script:
-        "../scripts/redraw.py"
+        "../scripts/write_gallery.py"
 
 
 rule export_verdicts:
     """Write the verdicts and the headline numbers, for a reader's own document."""
     input:
         FIRST_RUN,
-        verdicts=["results/verdicts.csv"],
-        findings=findings_of(REPLICATION),
+        unpack(export_inputs),
     output:
-        markdown=f"{FIGURE_FOLDER}/verdicts.md",
-        latex=f"{FIGURE_FOLDER}/verdicts.tex",
-        macros=f"{FIGURE_FOLDER}/macros.tex",
+        [f"{{folder}}/{name}" for name in EXPORTS],
+    wildcard_constraints:
+        folder=one_of([]) if CONFIG.standalone else FOLDERS,
     log:
-        "logs/export_verdicts.log",
-    conda:
-        ENVIRONMENT
+        "logs/{folder}/export_verdicts.log",
+    localrule: True
     resources:
         mem_mb=2000,
         runtime=10,
     params:
         code=fingerprint("foldwise.replication.quotes"),
+        stamp=exports_stamp,
     script:
         "../scripts/export_verdicts.py"
+
+
+rule no_such_figure:
+    """Refuse a figure's file that this config does not write, and say what to ask for."""
+    input:
+        refuse,
+    output:
+        "{folder}/{name}.{suffix}",
+    wildcard_constraints:
+        folder=f"(?!{WRITTEN})(?:figures|docs/validation|results/(?:figures|validation|redrawn))",
+        name=r"\w+",
+    log:
+        "logs/{folder}/{name}.{suffix}.log",

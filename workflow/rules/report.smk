@@ -14,15 +14,13 @@ rule report:
     input:
         files_of(PAPER_TABLES),
         findings_of(REPLICATION),
-        expand("results/previews/{figure}.png", figure=[*PAPER_FIGURES, *figures_of("sweep_k")]),
-        figure_files([*PAPER_FIGURES, *figures_of("sweep_k")]),
+        expand("results/previews/{folder}/{figure}.png", folder=FIGURE_FOLDER, figure=GALLERY),
+        figure_files(GALLERY),
         lambda wildcards: [path for path in report_data(wildcards) if path == TITANIC],
     output:
         "results/report.html",
     log:
         "logs/report.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=10,
@@ -46,8 +44,6 @@ rule report_findings:
         study=one_of(REPLICATION),
     log:
         "logs/findings/{study}.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=10,
@@ -64,8 +60,6 @@ rule check_results:
     log:
         "logs/check_results.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=500,
         runtime=10,
@@ -75,7 +69,7 @@ rule check_results:
         "../scripts/check_results.py"
 
 
-if IS_FULL_STUDY:
+if IS_DEFAULT:
 
     rule update_docs:
         """Rewrite the results that the README and the docs quote."""
@@ -84,8 +78,6 @@ if IS_FULL_STUDY:
         log:
             "logs/update_docs.log",
         localrule: True
-        conda:
-            ENVIRONMENT
         resources:
             mem_mb=500,
             runtime=10,

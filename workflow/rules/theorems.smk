@@ -35,8 +35,6 @@ rule evaluate_theorems_verdicts:
         verdicts="results/verdicts.csv",
     log:
         "logs/verdicts.log",
-    conda:
-        ENVIRONMENT
     resources:
         mem_mb=2000,
         runtime=10,

@@ -31,12 +31,8 @@ use rule summarise as validation_summary with:
 
 use rule paper_figures_plot as validation_plot with:
     """Draw a figure of the validation."""
-    output:
-        images=[f"{VALIDATION_FOLDER}/{{figure}}.{suffix}" for suffix in CONFIG.figures.formats],
-        table=f"{VALIDATION_FOLDER}/{{figure}}.csv",
-        caption=f"{VALIDATION_FOLDER}/{{figure}}.txt",
-        preview="results/previews/{figure}.png",
     wildcard_constraints:
+        folder=one_of({VALIDATION_FOLDER, REDRAWN}),
         figure=one_of(figures_of("validation")),
 
 
@@ -54,7 +50,7 @@ use rule check_results as check_validation with:
         "logs/check_validation.log",
 
 
-if IS_FULL_STUDY:
+if IS_DEFAULT:
 
     use rule update_docs as update_validation_docs with:
         """Rewrite the results of the validation that the README and the docs quote."""

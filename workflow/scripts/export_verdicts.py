@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from foldwise.files import write_atomically
 from foldwise.replication import quotes
 from foldwise.simulation import steps
@@ -5,8 +7,11 @@ from foldwise.simulation.findings import Findings
 from foldwise.simulation.tables import read_tables
 
 steps.log_to(snakemake.log[0])
-verdicts = read_tables(snakemake.input.verdicts)
-write_atomically(snakemake.output.markdown, quotes.markdown(verdicts).encode())
-write_atomically(snakemake.output.latex, quotes.latex(verdicts).encode())
-headlines = Findings.read(*snakemake.input.findings).headlines
-write_atomically(snakemake.output.macros, quotes.macros(headlines).encode())
+if committed := snakemake.input.get("committed"):
+    texts = [Path(path).read_text("utf-8") for path in committed]
+else:
+    verdicts = read_tables(snakemake.input.verdicts)
+    macros = quotes.macros(Findings.read(*snakemake.input.findings).headlines)
+    texts = [quotes.markdown(verdicts), quotes.latex(verdicts), snakemake.params.stamp + macros]
+for path, text in zip(snakemake.output, texts, strict=True):
+    write_atomically(path, text.encode())

@@ -21,6 +21,10 @@ _RULES = {
     "[⁰¹²³⁴-⁹⁺⁻ⁿ]+": lambda match: _script("^", match),
     "[₀-₉₊₋ᵢⱼₖₘₙ]+": lambda match: _script("_", match),
     r"\|": r"\\ensuremath{|}",
+    # In text, a small TeX installation has these three only as bitmaps.
+    "§": r"\\ensuremath{\\mathsection}",
+    "×": r"\\ensuremath{\\times}",
+    "·": r"\\ensuremath{\\cdot}",
     "-(?=-)": "-{}",
     f"(?!{_PRINTABLE}).": lambda match: f"(U+{ord(match[0]):04X})",
 }

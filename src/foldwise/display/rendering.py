@@ -66,7 +66,11 @@ class _PgfRenderer(RendererPgf):
         inches = self.get_text_width_height_descent(s, prop, ismath)[0] / self.dpi
         side = mtext.get_horizontalalignment()[0] if mtext else "c"
         text = latex.escaped_around_formulas(s) if ismath else latex.escaped(s)
-        super().draw_text(gc, x, y, rf"\makebox[{inches:f}in][{side}]{{{text}}}", prop, angle)
+        # It was measured in the 10 point design, and smaller designs are wider for their size.
+        scaled = rf"\scalebox{{{prop.get_size_in_points() / 10:f}}}{{{text}}}"
+        design = prop.copy()
+        design.set_size(10)
+        super().draw_text(gc, x, y, rf"\makebox[{inches:f}in][{side}]{{{scaled}}}", design, angle)
 
 
 def _pgf(figure: Figure) -> bytes:

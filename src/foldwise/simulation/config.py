@@ -20,6 +20,7 @@ from pydantic import (
 
 T = TypeVar("T")
 _WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
+_PER_INCH = {"in": 1, "pt": 72.27, "cm": 2.54, "mm": 25.4}
 
 
 def _distinct(values: list[T]) -> list[T]:
@@ -55,13 +56,27 @@ class Titanic(Section):
     timeout: float = Field(gt=0)
 
 
+class Panels(Section):
+    learners: Distinct[Name] | None = Field(default=None, min_length=1)
+    datasets: Distinct[Name] | None = Field(default=None, min_length=1)
+
+
 class Figures(Section):
-    formats: Distinct[Literal["png", "pdf", "svg"]] = Field(min_length=1)
+    formats: Distinct[Literal["png", "pdf", "svg", "pgf"]] = Field(min_length=1)
     width: float = Field(ge=3, le=20)
+    font: str = "sans-serif"
     font_size: float = Field(ge=3, le=24)
     dpi: int = Field(ge=50, le=600)
     smoke: bool = False
     only: Distinct[str] | None = None
+    panels: dict[str, Panels] = {}
+
+    @field_validator("width", mode="before")
+    @classmethod
+    def _in_inches(cls, width: Any) -> Any:
+        """A width may have one of TeX's units, as `345pt` has."""
+        length = re.fullmatch(r"(\d+\.?\d*) ?(in|pt|cm|mm)", str(width))
+        return float(length[1]) / _PER_INCH[length[2]] if length else width
 
 
 class Synthetic(Section):

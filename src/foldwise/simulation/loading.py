@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from foldwise.catalogue import make_learner
+from foldwise.display.theme import check_font
 from foldwise.simulation import jobs
 from foldwise.simulation.config import Config, LearnerEntry, checked
 from foldwise.simulation.study import FIGURES, all_studies
@@ -91,8 +92,7 @@ def check_config(config: Config, titanic_path: str) -> None:
     modules = {k: m for study in all_studies().values() for k, m in study.experiments.items()}
     for name in config.studies.keys() - modules.keys():
         raise ConfigError(f"config.studies: unknown key {name!r}; there are {', '.join(modules)}")
-    for name in set(config.figures.only or []) - FIGURES.keys():
-        raise ConfigError(f"config.figures.only: there is no figure {name!r}")
+    _check_figures(config)
     known = {*config.datasets, *map("-".join, product(config.datasets, config.learners))}
     for name, section in config.studies.items():
         with _at(f"config.studies.{name}"):
@@ -110,6 +110,24 @@ def check_optional(job: jobs.Job, experiment: str, titanic_path: str) -> None:
     for each in job.cases:
         if each.is_optional:
             _check_case(each, experiment, titanic_path)
+
+
+def _check_figures(config: Config) -> None:
+    style = config.figures
+    for key, names in (("only", style.only or []), ("panels", style.panels)):
+        for name in set(names) - FIGURES.keys():
+            raise ConfigError(
+                f"config.figures.{key}: there is no figure {name!r}; there are {', '.join(FIGURES)}"
+            )
+    for name, panels in style.panels.items():
+        for key, known in (("learners", config.learners), ("datasets", config.datasets)):
+            for unknown in set(getattr(panels, key) or []) - known.keys():
+                raise ConfigError(
+                    f"config.figures.panels.{name}: {unknown!r} is not among the {key}: "
+                    f"{', '.join(known)}"
+                )
+    with _at("config.figures.font"):
+        check_font(style.font)
 
 
 def _check_learner(learner: LearnerEntry) -> None:

@@ -1,0 +1,65 @@
+"""The README.md of a folder of figures: what each shows, and how to make it again."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from foldwise.simulation.findings import listed
+
+GROUPS = {
+    "papers": "The papers' own figures, and what we add to them",
+    "k_sweeps": "The k-sweeps",
+    "stability": "Stability",
+    "theorems": "The theorems",
+    None: "Other figures",
+}
+OPENING = """# The figures
+
+Each figure comes with the table that it is drawn from (`NAME.csv`), and with its caption as text
+(`NAME.txt`) and for LaTeX (`NAME.caption.tex`). Run the commands in the checkout, after
+`python3 run.py`, and with any `--config` or `--configfile` that these figures were drawn with.
+The manual's page `docs/figures.md` shows how to redraw them at your document's width and in its
+font. The workflow writes this page, so an edit to it would be lost.
+"""
+
+
+def page(figures: list[dict[str, Any]], folder: str, formats: list[str]) -> str:
+    """Each figure has its `name`, `title`, `group`, `section`, `point` and result `tables`."""
+    contents, entries = ["| Figure | Its point | In the papers |", "| --- | --- | --- |"], []
+    for group, heading in GROUPS.items():
+        own = [figure for figure in figures if figure["group"] == group]
+        if not own:
+            continue
+        contents.append(f"| **{heading}** | | |")
+        entries.append(f"## {heading}\n")
+        for figure in own:
+            name, point, section = figure["name"], _text(figure["point"]), _text(figure["section"])
+            contents.append(f"| [`{name}`](#{name}) | {point} | {section} |")
+            entries.append(_entry(figure, folder, formats))
+    return "\n".join([OPENING, *contents, "", *entries])
+
+
+def _entry(figure: dict[str, Any], folder: str, formats: list[str]) -> str:
+    name, title = figure["name"], _text(figure["title"])
+    sources = listed(f"`results/{table}.csv`" for table in figure["tables"])
+    files = ", ".join(f"[{suffix}]({name}.{suffix})" for suffix in [*formats, "caption.tex"])
+    images = [f"![{title}]({name}.{suffix})" for suffix in ("png", "svg") if suffix in formats]
+    facts = [
+        *([f"- In the papers: {_text(figure['section'])}"] if figure["section"] else []),
+        f"- Table: [{name}.csv]({name}.csv), from {sources}",
+        f"- Files: {files}",
+        f"- Command: `snakemake --cores all {folder}/{name}.{formats[-1]}`",
+    ]
+    paragraphs = [
+        f"### {name}",
+        f"**{title}.** {_text(figure['point'])}".strip(),
+        *images[:1],
+        _text(Path(folder, f"{name}.txt").read_text("utf-8").strip()),
+        "\n".join(facts),
+    ]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _text(plain: str) -> str:
+    """Escape what Markdown would take for markup."""
+    return re.sub(r"[\\`*_\[\]<>|$~&]", r"\\\g<0>", plain)
