@@ -156,7 +156,6 @@ studies:
       sizes: [[6, 3], [20, 2], [60, 3], [100, 10], [200, 10], [400, 400], [1000, 10]] # n, k
       deltas: [0.05, 0.01, 0.0001]
       draws: 50000
-      asymmetric_sizes: [6, 100]
 
   learner_checks:
     cases_per_job: 4

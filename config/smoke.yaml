@@ -42,7 +42,6 @@ studies:
       sizes: [[6, 3], [60, 3], [400, 400]]
       deltas: [0.05, 0.0001]
       draws: 100
-      asymmetric_sizes: [6]
       counterexample_size: 400
   learner_checks:
     learners: [ridge]

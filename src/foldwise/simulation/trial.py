@@ -1,6 +1,5 @@
 """Draw a sample, fit to it, and measure the truth."""
 
-from foldwise.cv.folds import members, partition, shuffled_folds
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 
 from foldwise.cv import refit, splits
 from foldwise.cv.arguments import make_problem
+from foldwise.cv.folds import members, partition, shuffled_folds
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Fits
 from foldwise.cv.splits import Splits, join, scored_on

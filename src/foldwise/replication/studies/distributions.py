@@ -1,12 +1,21 @@
 """A sample of each synthetic distribution, and the best risk that it allows."""
 
 from itertools import cycle
+
 import numpy as np
-from foldwise.display.theme import GREEN, PINK
 import pandas as pd
 from matplotlib.axes import Axes
 
-from foldwise.display.theme import BROWN, GREY, SKY, Drawing, is_narrow, legend_above, panels
+from foldwise.display.theme import (
+    BROWN,
+    GREEN,
+    GREY,
+    PINK,
+    SKY,
+    Drawing,
+    legend_above,
+    panels,
+)
 from foldwise.simulation.findings import Findings, Headline, label
 from foldwise.simulation.study import Study, figure, study_findings
 

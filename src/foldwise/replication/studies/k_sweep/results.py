@@ -1,14 +1,6 @@
 """How the error of the k-fold estimate depends on k and repeats, and how many folds suffice."""
 
-from foldwise.replication.studies.k_sweep.run import REPEATED
-from foldwise.uncertainty import Estimate
 from itertools import cycle
-from foldwise.replication.learners import in_a_sentence
-from foldwise.replication.written import written
-from foldwise.display.theme import LEARNER_STYLES
-from foldwise.replication.studies.k_sweep.run import RIVAL
-from foldwise.replication.studies.k_sweep.summary import extremes
-from foldwise.simulation.findings import listed, rounded
 from typing import Any
 
 import numpy as np
@@ -24,47 +16,44 @@ from foldwise.display.theme import (
     BROWN,
     COLOURS,
     GREY,
-    PINK,
+    LEARNER_STYLES,
     PURPLE,
     SKY,
     Drawing,
     confidence_band,
-    is_narrow,
     legend_above,
     log_x,
     panels,
 )
-from foldwise.display.wording import count
-from foldwise.inference.choose_k import MORE_FOLDS, MORE_REPEATS, USUAL
-from foldwise.replication.studies.k_sweep.run import DELTA
+from foldwise.inference.choose_k import MORE_REPEATS, USUAL
+from foldwise.replication.learners import in_a_sentence
+from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED, RIVAL
 from foldwise.replication.studies.k_sweep.summary import (
     CHOSEN,
-    FEWEST_SAMPLES,
-    HIGHLY_STABLE,
     NEAR_BEST,
-    NEAR_UNSTABLE,
     SETTING,
     by_plan,
-    fold_checks,
+    extremes,
     median,
     plan_name,
     shown_good_k,
     smallest_good_k,
     worst,
 )
-from foldwise.replication.verdicts import decide, evidence_table
+from foldwise.replication.written import written
 from foldwise.simulation.findings import (
     Findings,
     Headline,
     about,
     change,
     label,
-    setting_name,
+    listed,
+    rounded,
     span,
 )
 from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in
-from foldwise.uncertainty import t_95
+from foldwise.uncertainty import Estimate, t_95
 
 ERRORS: dict[str, dict[str, Any]] = {
     "rmse": {"label": "RMSE", "color": COLOURS["cv"], "marker": "o", "zorder": 3},
@@ -102,7 +91,11 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
         axes.axhspan(1, NEAR_BEST, color=GREY, alpha=0.25, linewidth=0)
         for (dataset, n), line in own.groupby(["dataset", "n"], sort=False):
             colour, marker = styles[dataset, n]
-            look = {"color": colour, "marker": marker, "label": f"{label(str(dataset))}, {n:,} rows"}
+            look = {
+                "color": colour,
+                "marker": marker,
+                "label": f"{label(str(dataset))}, {n:,} rows",
+            }
             values = line["k"], line["ratio"], line["ratio_stderr"]
             confidence_band(axes, *values, draws=line["repetitions"], log=True, **look)
         log_x(axes, sorted({2, min(USUAL[0], own["n"].min()), *own["n"]}))
@@ -163,7 +156,9 @@ def k_bias(table: pd.DataFrame) -> Drawing:
 def _how_measured(table: pd.DataFrame) -> str:
     last = "Each line ends at leave-one-out."
     if "pairs" in table:
-        last = "This score compares rows within a fold, and the last k stands for leaving out pairs."
+        last = (
+            "This score compares rows within a fold, and the last k stands for leaving out pairs."
+        )
     most = "at most " if table["test_rows"].nunique() > 1 else ""
     return (
         f"{last} Bands are 95% Monte Carlo intervals over {span(table['repetitions'], ',d')} "
@@ -299,9 +294,9 @@ def ridge_map(table: pd.DataFrame) -> Drawing:
     return Drawing(figure, caption)
 
 
-PLANS = {
-    plan_name(*plan): f"{plan[0]} folds, {plan[1]} repeats" for plan in REPEATED
-} | {CHOSEN: "as choose_k advises"}
+PLANS = {plan_name(*plan): f"{plan[0]} folds, {plan[1]} repeats" for plan in REPEATED} | {
+    CHOSEN: "as choose_k advises"
+}
 
 
 def plans_of_equal_cost(summary: pd.DataFrame) -> pd.DataFrame:

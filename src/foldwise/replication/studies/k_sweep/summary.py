@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.inference.choose_k import USUAL
-from foldwise.replication.statement import ABOU_MOUSTAFA, Row, Statement, unchecked
+from foldwise.replication.statement import ABOU_MOUSTAFA, Statement, unchecked
 from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED, RIVAL
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
@@ -206,7 +206,9 @@ def fold_checks(cells: pd.DataFrame) -> pd.DataFrame:
         rows += [if_stable.check(own, NEAR_BEST, **cell) for own, cell in _cells(stable, column)]
         if len(stable):
             usual = median(stable, column)
-            rows += [if_unstable.check(usual, own, **cell) for own, cell in _cells(unstable, column)]
+            rows += [
+                if_unstable.check(usual, own, **cell) for own, cell in _cells(unstable, column)
+            ]
     rows += unchecked([IMMATERIAL, GOOD, LARGER, POOR], rows, "a map with no such cell")
     return pd.DataFrame(rows)
 

@@ -81,6 +81,8 @@ def vote(problem: Problem, plan: Splits, bags: list[np.ndarray]) -> np.ndarray:
         starts = np.append(0, is_held.cumsum())[plan.dropped.starts]
         dropped = RowSets(np.searchsorted(bag, plan.dropped.rows[is_held]), starts)
         scored = RowSets(len(bag) + plan.scored.rows, plan.scored.starts)
-        fits = evaluate(problem.on_rows(np.append(bag, all_rows)), Splits(len(bag), dropped, scored))
+        fits = evaluate(
+            problem.on_rows(np.append(bag, all_rows)), Splits(len(bag), dropped, scored)
+        )
         votes += fits.predictions[:, None] == classes
     return classes[votes.argmax(axis=1)]

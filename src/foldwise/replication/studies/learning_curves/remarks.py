@@ -3,10 +3,8 @@
 Cheng's §4 describes how training error and leave-one-out error (LOO) part and meet on Titanic.
 """
 
-from dataclasses import replace
-from foldwise.simulation.tables import columns, estimate_in
 from collections.abc import Iterator
-from foldwise.replication.statement import Row
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,11 +14,13 @@ from foldwise.replication.statement import (
     ABOU_MOUSTAFA,
     CHENG,
     RATE_TOLERANCE,
+    Row,
     Statement,
     unchecked,
 )
 from foldwise.simulation import estimates
 from foldwise.simulation.study import derived_table
+from foldwise.simulation.tables import columns, estimate_in
 from foldwise.uncertainty import Estimate
 
 

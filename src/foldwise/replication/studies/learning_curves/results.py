@@ -1,13 +1,8 @@
 """Leave-one-out against training error as the sample grows (Cheng, Figures 1 and 2)."""
 
-from itertools import cycle
-from foldwise.replication.learners import in_a_sentence
-from foldwise.replication.written import written
-from foldwise.display.theme import LEARNER_STYLES
-from foldwise.simulation.tables import estimate_in
-from foldwise.simulation.findings import percent, rounded
 from collections.abc import Iterable
 from functools import partial
+from itertools import cycle
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,6 +10,7 @@ from matplotlib.axes import Axes
 from foldwise.display.theme import (
     COLOURS,
     GREY,
+    LEARNER_STYLES,
     Drawing,
     confidence_band,
     is_narrow,
@@ -22,13 +18,25 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
+from foldwise.replication.learners import in_a_sentence
 from foldwise.replication.studies.learning_curves.remarks import (
     MODERATE,
     summarise_curves,
     whole_curves,
 )
-from foldwise.simulation.findings import Findings, Headline, label, listed, markdown_table, span
+from foldwise.replication.written import written
+from foldwise.simulation.findings import (
+    Findings,
+    Headline,
+    label,
+    listed,
+    markdown_table,
+    percent,
+    rounded,
+    span,
+)
 from foldwise.simulation.study import figure, study_findings
+from foldwise.simulation.tables import estimate_in
 from foldwise.uncertainty import Estimate, t_95
 
 LINES = {
@@ -110,7 +118,10 @@ def cheng_controls(table: pd.DataFrame) -> Drawing:
     last = table[table["n"] == table["n"].max()]
     ranges = [
         f"{span(100 * part['gap'], '.0f')} percentage points for the {name} learners"
-        for name, part in (("stable", last[last["is_stable"]]), ("unstable", last[~last["is_stable"]]))
+        for name, part in (
+            ("stable", last[last["is_stable"]]),
+            ("unstable", last[~last["is_stable"]]),
+        )
         if len(part)
     ]
     caption = (

@@ -1,16 +1,10 @@
 """How stability changes with n, m and q: fitted exponents and envelopes, and their figures."""
 
-from foldwise.replication.learners import in_a_sentence
-from foldwise.simulation.study import derived_table
-from foldwise.simulation.findings import about
-from foldwise.display.wording import capitalised
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from foldwise.display.theme import (
     LEARNER_STYLES,
@@ -21,12 +15,14 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
+from foldwise.display.wording import capitalised
+from foldwise.replication.learners import in_a_sentence
 from foldwise.replication.statement import RATE_TOLERANCE
 from foldwise.simulation import estimates
-from foldwise.simulation.findings import Findings, Headline, label, listed
-from foldwise.simulation.study import figure, study_findings
+from foldwise.simulation.findings import Findings, Headline, about, label, listed
+from foldwise.simulation.study import derived_table, figure, study_findings
 from foldwise.simulation.tables import estimate_in
-from foldwise.uncertainty import Estimate, t_95
+from foldwise.uncertainty import Estimate
 
 SETTING = ["dataset", "learner"]
 FEWEST_EFFECTIVE_DRAWS = 10
@@ -220,10 +216,6 @@ def _learner_styles(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
         marker = marker if place < len(LEARNER_STYLES) else "*"
         styles[learner] = {"color": colour, "marker": marker, "label": label(learner)}
     return styles
-
-
-
-
 
 
 def _list_exponents(axes: Axes, panel: pd.DataFrame) -> None:
