@@ -61,6 +61,8 @@ __all__ = sorted(name for names in _EXPORTS.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("foldwise")
     for module, names in _EXPORTS.items():
         if name in names:
             globals()[name] = getattr(import_module(module), name)

@@ -45,6 +45,7 @@ def is_for_independent_rows(cv: Any) -> bool:
 
 def check_estimator(estimator: Any) -> None:
     """Refuse what cannot be cross-validated."""
+    refuse_stand_ins(estimator)
     if isinstance(estimator, type):
         raise TypeError(f"estimator must be an instance: write {estimator.__name__}()")
     if isinstance(estimator, FrozenEstimator):
@@ -58,6 +59,49 @@ def check_estimator(estimator: Any) -> None:
         raise TypeError(f"estimator must have fit, predict and get_params; got {estimator!r}")
     if not hasattr(estimator, "__sklearn_tags__"):
         raise TypeError(f"{type(estimator).__name__} must inherit from sklearn's BaseEstimator")
+
+
+def refuse_stand_ins(given: Any) -> None:
+    """What people have in place of an estimator or of predictions: show the call to make."""
+    model = given.estimator if isinstance(given, FrozenEstimator) else given
+    booster = next((kind for kind in type(model).__mro__ if kind.__name__ == "Booster"), None)
+    if booster is not None:
+        is_xgboost = booster.__module__.startswith("xgboost")
+        X, prefix = ("xgboost.DMatrix(X)", "XGB") if is_xgboost else ("X", "LGBM")
+        raise TypeError(
+            "a Booster is no scikit-learn estimator. To judge it on rows that it never saw, pass "
+            f"fw.Predictions.from_test_set(y, predict_proba=booster.predict({X})), with predict= "
+            f"for a regression. To refit it, pass {prefix}Classifier(**params) or "
+            f"{prefix}Regressor(**params)"
+        )
+    if not is_scores(given):
+        return
+    keys = list(given.keys()) if hasattr(given, "keys") else []
+    if "estimator" in keys and "indices" in keys:
+        raise TypeError(
+            "for a result of cross_validate, pass fw.Predictions.from_cross_validate(result, X, y)"
+        )
+    if "params" in keys:
+        raise TypeError(
+            "cv_results_ holds only scores by fold, and limits need each row's prediction. Pass "
+            "the search itself: fw.compare(search, X, y)"
+        )
+    raise TypeError(
+        "scores by fold are not enough: limits need each row's prediction. Run scikit-learn's "
+        "cross_validate(model, X, y, cv=cv, return_estimator=True, return_indices=True), and pass "
+        "fw.Predictions.from_cross_validate(result, X, y); or call fw.risk_interval(model, X, y)"
+    )
+
+
+def is_scores(given: Any) -> bool:
+    """Whether it is an array of numbers, a result of `cross_validate`, or a `cv_results_`."""
+    if isinstance(given, Mapping) or hasattr(given, "columns"):
+        keys = list(getattr(given, "columns", given))
+        return any(
+            key in ("fit_time", "mean_fit_time", "test_score", "mean_test_score") for key in keys
+        )
+    is_list = isinstance(given, list | tuple) or getattr(given, "ndim", 0) == 1
+    return is_list and len(given) > 0 and all(map(_is_number, given))
 
 
 def offers(estimator: Any, method: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.display.theme import BLACK, COLOURS, GREY
+from foldwise.display.theme import BLACK, BLUE, GREY, RED
 from foldwise.display.wording import distinct_labels
 
 MOST_ROWS = 60
@@ -17,22 +17,26 @@ LABEL_WIDTH = 45
 def forest(
     names: Iterable[Any],
     values: np.ndarray,
-    marked: np.ndarray,
+    good: np.ndarray,
     *,
     legend: tuple[str, str],
     lines: Mapping[str, float],
     label: str,
+    bad: tuple[str, np.ndarray] | None = None,
     axes: Axes | None = None,
 ) -> Axes:
     """Draw the first rows of `values`, which hold an estimate, a low and a high limit.
 
-    `legend` names the rows that are `marked`, and then the others. `lines` are vertical lines by
-    their names in the legend; an empty name is left out of it.
+    In every plot, blue is for the rows that are shown to be `good`, red for those shown to be
+    `bad`, and grey for the rest. `legend` names the blue and the grey, and `bad` starts with the
+    name of the red. `lines` are vertical lines by their names; an empty name is not in the legend.
     """
     labels = [textwrap.fill(name, LABEL_WIDTH) for name in distinct_labels(names)[:MOST_ROWS]]
     if len(values) > MOST_ROWS:
         label += f"\n(the first {MOST_ROWS} of {len(values):,})"
-    values, marked = values[:MOST_ROWS].astype(float), marked[:MOST_ROWS]
+    bad_name, is_bad = bad or ("", False)
+    colours = np.select([good, is_bad], [BLUE, RED], GREY)[:MOST_ROWS]
+    values = values[:MOST_ROWS].astype(float)
     heights = np.array([name.count("\n") + 1 for name in labels])
     places = heights.cumsum() - heights / 2
     if axes is None:
@@ -43,11 +47,14 @@ def forest(
     finite = [*values[np.isfinite(values)], *lines.values()]
     estimate, low, high = values.clip(min(finite), max(finite)).T
     is_known = ~np.isnan(estimate)
-    styles = zip((marked, ~marked & is_known), (COLOURS["cv"], GREY), "os", legend, strict=True)
-    for chosen, colour, marker, name in styles:
-        if chosen.any():
+    for colour, marker, name in (
+        (BLUE, "o", legend[0]),
+        (GREY, "s", legend[1]),
+        (RED, "X", bad_name),
+    ):
+        if (chosen := is_known & (colours == colour)).any():
             axes.plot(estimate[chosen], places[chosen], marker, color=colour, label=name)
-    axes.hlines(places, low, high, colors=np.where(marked, COLOURS["cv"], GREY).tolist())
+    axes.hlines(places, low, high, colors=colours.tolist())
     for place in places[~is_known]:
         across = axes.get_yaxis_transform()
         axes.text(0.02, place, "not judged", transform=across, va="center", color=GREY)

@@ -21,33 +21,26 @@ _PLAIN_NAMES = {
     "f1": "F1",
     "f1_macro": "macro F1",
 }
-_FLAGS = {"groups": "--group", "sample_weight": "--weight", "estimator": "--model"}
+_FLAGS = {"groups": "--group", "rows": "--row", "sample_weight": "--weight", "estimator": "--model"}
 _ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 
 
 class Label(NamedTuple):
-    """A score's name in a sentence.
-
-    scikit-learn negates an error so that greater is better. A sentence gives such a `negated`
-    score as the error that it is.
-
-    >>> Label("RMSE", negated=True).with_limits(-58.12, -62.3, -54.1)
-    '58.1 (54.1 to 62.3)'
-    """
+    """A score's name in a sentence."""
 
     text: str
     negated: bool = False
 
     def shown(self, estimate: float, low: float, high: float) -> tuple[float, float, float]:
-        return (0.0 - estimate, 0.0 - high, 0.0 - low) if self.negated else (estimate, low, high)
+        return estimate, low, high
 
     def number(self, value: float, digits: int = 3) -> str:
-        return number(0.0 - value if self.negated else value, digits)
+        return number(value, digits)
 
     def with_limits(
         self, estimate: float, low: float, high: float, level: float | None = None
     ) -> str:
-        return with_limits(*self.shown(estimate, low, high), level)
+        return with_limits(estimate, low, high, level)
 
 
 def describe(name: str) -> str:
@@ -112,7 +105,12 @@ def quote(value: object) -> str:
     """A name or value in quotes, cut to a readable length, with control characters escaped."""
     text = str(value)
     text = text if len(text) <= 60 else text[:59] + "…"
-    return "'" + "".join(char if char.isprintable() else repr(char)[1:-1] for char in text) + "'"
+    return f"'{printable(text)}'"
+
+
+def printable(value: object) -> str:
+    """As text, with control characters escaped."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(value))
 
 
 def listing(values: Iterable[Any], most: int = 6, *, quoted: bool = True) -> str:
@@ -135,8 +133,8 @@ def distinct_labels(names: Iterable[Any]) -> list[str]:
     ['1', '1 (2)', 'a', '1 (3)']
     """
     labels: dict[str, None] = {}
-    for name in names:
-        label, copy = str(name), 1
+    for name in map(printable, names):
+        label, copy = name, 1
         while label in labels:
             copy += 1
             label = f"{name} ({copy})"
@@ -185,10 +183,6 @@ def on_command_line() -> Iterator[None]:
         yield
     finally:
         _ON_COMMAND_LINE.reset(token)
-
-
-def with_warnings(text: str, warnings: list[str]) -> str:
-    return "\n".join([text, *(f"Warning: {warning}" for warning in warnings)])
 
 
 def duration(seconds: float) -> str:

@@ -4,7 +4,7 @@ import copy
 import inspect
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,19 +16,32 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
 from foldwise.cv.arguments import check_splitters, make_problem, with_estimator
-from foldwise.cv.estimators import check_estimator, classifies, is_fitted, is_for_independent_rows
+from foldwise.cv.estimators import (
+    check_estimator,
+    classifies,
+    is_fitted,
+    is_for_independent_rows,
+    is_scores,
+    refuse_stand_ins,
+)
 from foldwise.cv.leakage import LeakError
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_order
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import distinct_labels, listing, option
-from foldwise.inference.comparison import check_baseline, rank
+from foldwise.inference.comparison import Comparison, check_baseline, rank
 from foldwise.inference.fitting import executing_plan, fit_each, predict_fixed
 from foldwise.inference.influences import influences_of_all, naming
 from foldwise.inference.plan import Plan, draw_plan
-from foldwise.inference.predictions import Predictions, on_plan, scores_of
+from foldwise.inference.predictions import (
+    Predictions,
+    answer,
+    at_each_threshold,
+    on_plan,
+    scores_of,
+)
+from foldwise.inference.segments import segments_of
 from foldwise.metrics.losses import Loss, RowLoss, Task
-from foldwise.metrics.scoring import one_or_several
 from foldwise.seeds import as_seed
 
 
@@ -53,9 +66,10 @@ def compare(
     gap: Any = None,
     cache: str | os.PathLike | None = None,
     progress: bool | None = None,
-    threshold: float | None = None,
+    threshold: float | Sequence[float] | None = None,
     baseline: Any = None,
-    margin: float = 0,
+    margin: float | Mapping[str, float] = 0,
+    by: Any = None,
     pos_label: Any = None,
     independent: bool = False,
 ) -> Any:
@@ -80,8 +94,8 @@ def compare(
         As for `risk_interval`. The highest score wins.
     loss : str or function, optional
         As for `risk_interval`, in place of `scoring`. The lowest mean loss wins.
-    k : int
-        The number of folds, from 3 to 100. A candidate costs k(k + 1)/2 fits, or k with `time`.
+    k : int, optional
+        As for `risk_interval`. By default a candidate costs 25 fits, or 10 with `time`.
     level : float
         The nominal coverage: of each interval, and of all the gaps' limits together.
     groups : array, optional
@@ -102,15 +116,20 @@ def compare(
         As for `risk_interval`. `max_fits` counts the fits of one candidate.
     baseline : name, optional
         The candidate, such as the model in use, over which the others' gains are wanted.
-    margin : float
-        A candidate counts as "no worse" if it is shown to lose less than this to the baseline.
+    margin : float or dict
+        A candidate counts as "no worse" if it is shown to lose at most this to the baseline. A
+        dict gives it by the score's name, and a score that it leaves out has a margin of 0.
+    by : array or column name, optional
+        Each row's segment, such as its region, for the gains over the baseline in each. A column
+        that is named here stays a feature.
     pos_label, independent
         As for `risk_interval`.
 
     Returns
     -------
     Comparison or dict
-        For a list or dict of scores, a dict of results by name.
+        For a list or dict of scores, a dict of results by name, whose own `passed` says whether
+        all have passed. For a list of thresholds, a curve, which has a `table` and a `plot`.
 
     Examples
     --------
@@ -120,11 +139,14 @@ def compare(
     >>> search = GridSearchCV(Ridge(), {"alpha": [0.01, 0.1, 10.0]}, scoring="r2")
     >>> result = compare(search, *load_diabetes(return_X_y=True))
     >>> sorted(result.tied), result.n_fits
-    (['alpha=0.01', 'alpha=0.1'], 165)
+    (['alpha=0.01', 'alpha=0.1'], 75)
     """
     options = Options.among(locals())
     candidates = named_candidates(estimators, random_state)
-    check_baseline(baseline, margin, candidates)
+    for each in [0, *margin.values()] if isinstance(margin, Mapping) else [margin]:
+        check_baseline(baseline, each, candidates)
+    if by is not None and baseline is None:
+        raise ValueError("`by` needs `baseline`: for one model's segments, use Predictions.by")
     doubts, may_fail = [], False
     if isinstance(estimators, SEARCHES):
         if scoring is None and loss is None:
@@ -134,19 +156,37 @@ def compare(
         may_fail = estimators.error_score != "raise"
         doubts = about_search(estimators, options)
         _check_own_splitter(estimators.cv, options)
-    fitted = predict_all(candidates, X, y, options, may_fail)
-    models, results = fitted.predictions, {}
+    first = at_each_threshold(options)[0]
+    rows, plan = rows_and_plan(candidates, X, y, first)
+    _check_margins(margin, rows, first)
+    segments = None if by is None else {"by": segments_of(plan, rows.table, by, "by")}
+    fitted = predict_all(candidates, rows, plan, first, may_fail)
+    models = fitted.predictions
     if baseline is not None and (baseline not in models or len(models) == 1):
         raise ValueError(
             f"nothing can be set against the baseline. {fitted.diagnostics[0].sentence}"
         )
-    scores = [scores_of(model, options) for model in models.values()]
-    for measure in scores[0]:
-        values = influences_of_all(models, [own[measure] for own in scores])
-        result = rank(models, values, level, random_state, baseline, margin)
-        found = [*doubts, *fitted.diagnostics, *result.diagnostics]
-        results[measure] = replace(result, estimators=fitted.estimators, diagnostics=found)
-    return one_or_several(results, options.scoring)
+
+    def ask(options: Options) -> dict[str, Comparison]:
+        scores, results = [scores_of(model, options) for model in models.values()], {}
+        for name in scores[0]:
+            values = influences_of_all(models, [own[name] for own in scores])
+            own = margin.get(name, 0) if isinstance(margin, Mapping) else margin
+            result = rank(models, values, level, random_state, baseline, own, segments)
+            found = [*doubts, *fitted.diagnostics, *result.diagnostics]
+            results[name] = replace(result, estimators=fitted.estimators, diagnostics=found)
+        return results
+
+    return answer(ask, options, next(iter(models.values())))
+
+
+def _check_margins(margin: Any, rows: Problem, options: Options) -> None:
+    if isinstance(margin, Mapping):
+        names = options.scores(rows.y, rows.classes, lambda method: True)
+        if unknown := [name for name in margin if name not in names]:
+            raise ValueError(
+                f"margin names {listing(unknown)}, but the scores are {listing(names)}"
+            )
 
 
 MOST_CANDIDATES, MOST_TRIED = 2000, 20
@@ -157,14 +197,18 @@ def named_candidates(estimators: Any, seed: int) -> dict[Any, Any]:
     """The estimators of a dict, or those that a search would try, in its order."""
     if isinstance(estimators, SEARCHES):
         candidates = _from_search(estimators, seed)
-    elif isinstance(estimators, Mapping):
+    elif isinstance(estimators, Mapping) and not is_scores(estimators):
         _check_count(len(estimators))
         candidates = dict(estimators)
     else:
+        refuse_stand_ins(estimators)
         raise TypeError(
             "estimators must be a dict of names to estimators or Predictions, a GridSearchCV or a "
             f"RandomizedSearchCV, not {type(estimators).__name__}"
         )
+    for name, each in candidates.items():
+        with naming(name):
+            refuse_stand_ins(each)
     return candidates
 
 
@@ -245,10 +289,10 @@ class Candidates:
     diagnostics: list[Diagnostic]
 
 
-def predict_all(
-    candidates: dict[Any, Any], X: Any, y: Any, options: Options, may_fail: bool
-) -> Candidates:
-    """With `may_fail`, a candidate whose fits fail is left out, unless all do."""
+def rows_and_plan(
+    candidates: dict[Any, Any], X: Any, y: Any, options: Options
+) -> tuple[Problem, Plan]:
+    """What all candidates share. Predictions bring their own, and the arguments must agree."""
     given = {name: each for name, each in candidates.items() if isinstance(each, Predictions)}
     asks_for_plan = any(
         getattr(options, name) is not None for name in ("groups", "time", "max_fits")
@@ -258,6 +302,16 @@ def predict_all(
         own_groups = (each.plan.groups for each in given.values() if each.plan.groups is not None)
         options = replace(options, groups=next(own_groups, None))
     rows = _shared_rows(candidates, given, X, y, options)
+    refits = any(not isinstance(c, Predictions | FrozenEstimator) for c in candidates.values())
+    return rows, _shared_plan(rows, given, options, asks_for_plan, refits)
+
+
+def predict_all(
+    candidates: dict[Any, Any], rows: Problem, plan: Plan, options: Options, may_fail: bool
+) -> Candidates:
+    """With `may_fail`, a candidate whose fits fail is left out, unless all do."""
+    given = {name: each for name, each in candidates.items() if isinstance(each, Predictions)}
+    options = replace(options, groups=rows.group_labels)
     ready, problems, wanted = dict(given), dict[Any, Problem](), {}
     # Of a long list, so many spread over it are enough to show a leak.
     tried, cleared = (
@@ -276,7 +330,6 @@ def predict_all(
                 )
                 # An AUC may need probabilities of one candidate and decision values of another.
                 wanted[name] = tuple(each.needs for each in problems[name].scores(options).values())
-    plan = _shared_plan(rows, given, options, asks_for_plan, refits=bool(problems))
     for name, each in ready.items():
         found = tuple(dict.fromkeys([*each.diagnostics, *rows.about_rows]))
         each = on_plan(each, plan) if each.plan.is_test_set else each
@@ -335,7 +388,9 @@ def _shared_rows(
         check_order(name, index, known[0][1], known[0][0])
     labels = [rows.positive, *(each.positive for each in given.values())]
     named = (label for label in labels if label is not None)
-    return replace(rows, weights=_weights(given, rows.weights), positive=next(named, None))
+    tables = (each.table for each in [rows, *given.values()] if each.table is not None)
+    weights = _weights(given, rows.weights)
+    return replace(rows, weights=weights, positive=next(named, None), table=next(tables, None))
 
 
 def _one_task(candidates: dict[Any, Any]) -> Task:
@@ -364,12 +419,17 @@ def _shared_plan(
     folded = {whose: plan for whose, plan in plans.items() if not plan.is_test_set}
     if folded and not is_asked:
         whose, plan = next(iter(folded.items()))
-    elif folded or refits or rows.time is not None:
+    elif folded or refits:
         whose, plan = "the arguments", draw_plan(rows, options)
+    elif plans and rows.time is None:
+        plan = max(plans.values(), key=lambda each: each.in_time_order)
+        whose, plan = "the others", replace(plan, groups=rows.groups)
     else:
-        whose, plan = "the others", Plan.of_test_set(rows.y, rows.groups)
+        plan = replace(Plan.of_test_set(rows.y, rows.groups, time=rows.time), index=rows.index)
+        whose = "the arguments"
     for other, own in plans.items():
-        if own.is_test_set:
+        goes_forward = plan.in_time_order and not plan.is_test_set
+        if own.is_test_set and (goes_forward or not own.in_time_order):
             own = plan if own.groups is None else replace(plan, groups=own.groups)
         if difference := plan.difference(own):
             raise ValueError(

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import (
+    Label,
     capitalised,
     count,
     distinct_labels,
     listing,
     option,
     percent,
+    printable,
     quote,
     with_limits,
 )
@@ -23,12 +26,17 @@ from foldwise.inference.gaps import difference_limits, gap_limits, level_against
 from foldwise.inference.influences import Influences
 from foldwise.inference.interval import RiskInterval, about_estimate, about_limits, interval
 from foldwise.inference.predictions import Predictions
-from foldwise.inference.results import PRINTED_ROWS, Result, aligned, merged
+from foldwise.inference.results import Result, merged
+from foldwise.inference.segments import Segmentation, joint_level
 from foldwise.inference.selection import selected_limits
 from foldwise.seeds import stream
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+GOOD = ("better", "no worse")
+_GAINS = ["gain", "gain_low", "gain_high"]
+_ABOUT_SEGMENTS = " The gains in the segments have limits that hold for all segments at once."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,6 +61,13 @@ class Comparison(Result):
         `gain_low`, `gain_high` and `verdict`. The limits hold for all at once. The verdict is the
         first that they show of "better", "no worse" (by more than `margin`) and "worse"; else it is
         "undecided".
+    segments : DataFrame or None
+        With `by`, the same for each candidate in each segment: `name`, `segment`, `rows`, `gain`,
+        `gain_low`, `gain_high` and `verdict`. The limits hold for all lines at once. A segment
+        that is too small to judge has NaN, is "undecided", and is named by a warning.
+    passed : bool or None
+        With a `baseline`: whether each other candidate is "better" or "no worse" on all rows, and
+        "worse" in no segment.
     methods : str
         How the comparison was made, in sentences for a paper's methods section.
     level : float
@@ -77,9 +92,24 @@ class Comparison(Result):
     versus: pd.DataFrame | None = None
     baseline: Any = None
     margin: float = 0.0
+    segments: pd.DataFrame | None = None
+
+    @property
+    def label(self) -> Label:
+        return self.selected.label
+
+    @property
+    def passed(self) -> bool | None:
+        if self.versus is None:
+            return None
+        is_whole = all(each.code != "failed_candidates" for each in self.diagnostics)
+        return is_whole and bool(self.versus["verdict"].isin(GOOD).all()) and not self._failures()
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"passed": self.passed}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each candidate's gap to the winner, or with a baseline its gain, and the limits.
+        """Draw each candidate's gap to the winner, or with a baseline its gains, and the limits.
 
         Parameters
         ----------
@@ -92,55 +122,94 @@ class Comparison(Result):
         """
         from foldwise.display.forest import forest
 
-        measure = f"{self.selected.label.text}\n({percent(self.level)} limits for all at once)"
+        measure = f"{self.label.text}\n({percent(self.level)} limits for all at once)"
         if self.versus is None:
-            table, ends = self.table, ["gap", "gap_low", "gap_high"]
-            marked, legend = table["gap_low"] <= 0, ("the winner, or tied with it", "worse")
-            label = f"gap to the winner in {measure}"
-        else:
-            table, ends = self.versus, ["gain", "gain_low", "gain_high"]
-            good = "better, or no worse" if self.margin else "better"
-            marked, legend = table["gain_low"] > -self.margin, (good, "worse, or undecided")
-            label = f"gain over {quote(self.baseline)} in {measure}"
-        lines = {"": 0.0} | ({"the margin": -self.margin} if self.margin else {})
-        values, names = table[ends].to_numpy(), table["name"]
+            is_tied = (self.table["gap_low"] <= 0).to_numpy()
+            return forest(
+                self.table["name"],
+                self.table[["gap", "gap_low", "gap_high"]].to_numpy(),
+                is_tied,
+                legend=("the winner, or tied with it", ""),
+                bad=("worse", ~is_tied),
+                lines={"": 0.0},
+                label=f"gap to the winner in {measure}",
+                axes=ax,
+            )
+        table, names = self.versus, self.versus["name"].tolist()
+        if self.segments is not None:
+            table = pd.concat([table.assign(segment="all rows"), self.segments])
+            names = [f"{row.name}: {row.segment}" for row in table.itertuples()]
         return forest(
-            names, values, marked.to_numpy(), legend=legend, lines=lines, label=label, axes=ax
+            names,
+            table[_GAINS].to_numpy(),
+            table["verdict"].isin(GOOD).to_numpy(),
+            legend=("better, or no worse" if self.margin else "better", "undecided"),
+            bad=("worse", (table["verdict"] == "worse").to_numpy()),
+            lines={"": 0.0} | ({"the margin": -self.margin} if self.margin else {}),
+            label=f"gain over {quote(self.baseline)} in {measure}",
+            axes=ax,
         )
 
     def finding(self) -> str:
-        own = self.selected
         if self.versus is not None:
-            gains = aligned(versus_cells(self.versus, own.label.text, self.level), PRINTED_ROWS)
-            return f"{versus_finding(self.versus, self.baseline, self.margin)}\n\n{gains}"
+            gate = "The gate is passed." if self.passed else "The gate is not passed."
+            overall = versus_finding(self.versus, self.baseline, self.margin)
+            return " ".join(filter(None, [overall, self.segment_finding(), gate]))
         fits = f", from {count(self.n_fits, 'fit')}" if self.n_fits else ""
         return (
-            f"{self._verdict()}\nWith the choosing allowed for, its {own.label.text} is "
-            f"{own.with_limits(level=True)}{fits}."
+            f"{self._verdict()}\nWith the choosing allowed for, its {self.label.text} is "
+            f"{self.selected.with_limits(level=True)}{fits}."
         )
 
+    def segment_finding(self) -> str:
+        """The segments in which a candidate is worse than the baseline; empty without `by`."""
+        if self.segments is None:
+            return ""
+        if self.segments["gain"].isna().all():
+            return "No segment can be judged."
+        clauses = [
+            f"{quote(name)} is worse than the baseline in "
+            f"{'segment' if len(segments) == 1 else 'segments'} {listing(segments, 4)}"
+            for name, segments in self._failures().items()
+        ]
+        if len(clauses) > 3:
+            clauses[2:] = [f"{len(clauses) - 2} more are worse in some segment"]
+        return "; ".join(clauses) + "." if clauses else "No segment is shown to be worse off."
+
+    def _failures(self) -> dict[Any, list[Any]]:
+        """For each candidate that is worse in some segments: those, the greatest loss first."""
+        found: dict[Any, list[Any]] = {}
+        if self.segments is not None:
+            for row in self.segments.query("verdict == 'worse'").sort_values("gain").itertuples():
+                found.setdefault(row.name, []).append(row.segment)
+        return found
+
+    def tables(self) -> list[pd.DataFrame]:
+        gains = (each for each in (self.versus, self.segments) if each is not None)
+        return [*(versus_cells(each, self.label.text, self.level) for each in gains), self.cells()]
+
     def _verdict(self) -> str:
-        total, others = len(self.table), len(self.tied) - 1
+        best, total, others = printable(self.best), len(self.table), len(self.tied) - 1
         if total == 1:
-            return f"{self.best} is the only candidate."
+            return f"{best} is the only candidate."
         if not others:
-            return f"{self.best} is the best of {total} candidates, by more than chance explains."
+            return f"{best} is the best of {total} candidates, by more than chance explains."
         rivals = f"{others} of the other {total - 1}" if others < total - 1 else "any other"
         return (
-            f"There is no clear winner among {total} candidates: {self.best} leads, but the data "
+            f"There is no clear winner among {total} candidates: {best} leads, but the data "
             f"cannot tell it from {rivals}."
         )
 
     def cells(self) -> pd.DataFrame:
         """The table as it is printed: a row of text for each candidate."""
-        label, rows = self.selected.label, list(self.table.itertuples())
+        label, rows = self.label, list(self.table.itertuples())
         gaps = [with_limits(row.gap, row.gap_low, row.gap_high) for row in rows[1:]]
         verdicts = ["tied" if row.gap_low <= 0 else "worse" for row in rows[1:]]
         cells = pd.DataFrame(
             {
                 "Model": distinct_labels(self.table["name"]),
                 capitalised(label.text): [
-                    label.with_limits(row.estimate, row.low, row.high) for row in rows
+                    with_limits(row.estimate, row.low, row.high) for row in rows
                 ],
                 "Behind the leader by": ["", *gaps],
                 "Verdict": ["leads", *verdicts],
@@ -156,8 +225,12 @@ def rank(
     seed: int,
     baseline: Any = None,
     margin: float = 0.0,
+    segments: Mapping[Any, pd.Categorical] | None = None,
 ) -> Comparison:
-    """Compare candidates whose influence values share their plan and their loss or score."""
+    """Compare candidates whose influence values share their plan and their loss or score.
+
+    `segments` holds, by its name, each column in whose segments the gains are wanted too.
+    """
     names, score = list(models), values[0].score
     if len(names) > 1:
         score.check_has_gains()
@@ -184,10 +257,13 @@ def rank(
         intervals[winner], estimate=estimate, low=min(ends), high=max(ends), n_fits=n_fits
     )
     doubts = {names[i]: intervals[i].diagnostics for i in order}
-    diagnostics, gains = merged(doubts, "risk_interval gives them"), None
+    diagnostics, gains, by_segment = merged(doubts, "risk_interval gives them"), None, None
     if baseline is not None:
-        by_name = dict(zip(names, values, strict=True))
-        gains = gains_over(by_name, baseline, margin, level, stream(seed, "gains"))
+        rng = stream(seed, "gains")
+        gains = gains_over(models, values, baseline, margin, level, rng)
+        if segments:
+            by_segment, found = _in_segments(models, values, segments, baseline, margin, level, rng)
+            diagnostics += found
     return Comparison(
         table=table,
         best=names[winner],
@@ -196,10 +272,12 @@ def rank(
         level=level,
         n_fits=n_fits,
         diagnostics=diagnostics,
-        methods=_methods(models[names[winner]], values, level, baseline, margin),
+        methods=_methods(models[names[winner]], values, level, baseline, margin)
+        + ("" if by_segment is None else _ABOUT_SEGMENTS),
         versus=gains,
         baseline=baseline,
         margin=margin,
+        segments=by_segment,
     )
 
 
@@ -218,9 +296,6 @@ def _methods(
         joint += f", from the baseline {quote(baseline)}"
         joint += f"; the margin of non-inferiority was {margin:g}." if margin else "."
     return f"{estimate} {about_limits(predictions.plan, level, 'limits')} {joint}"
-
-
-VERDICTS = ("better", "no worse", "worse", "undecided")
 
 
 def check_baseline(baseline: Any, margin: Any, names: Collection[Any]) -> None:
@@ -244,30 +319,72 @@ def check_baseline(baseline: Any, margin: Any, names: Collection[Any]) -> None:
 
 
 def gains_over(
-    values: Mapping[Any, Influences],
+    models: Mapping[Any, Predictions],
+    values: Sequence[Influences],
     baseline: Any,
     margin: float,
     level: float,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     """A row for each other candidate, the greatest gain first. The limits hold all at once."""
-    own, others = values[baseline], {n: each for n, each in values.items() if n != baseline}
+    others = dict(zip(models, values, strict=True))
+    own = others.pop(baseline)
     each_level = level_against(own, list(others.values()), level, rng)
-    table = pd.DataFrame(
-        [difference_limits(own, other, each_level) for other in others.values()],
-        columns=["gain", "gain_low", "gain_high"],
-    )
+    gains = [
+        (0.0, 0.0, 0.0)
+        if _is_unchanged(models[name], models[baseline])
+        else difference_limits(own, other, each_level)
+        for name, other in others.items()
+    ]
+    table = pd.DataFrame(gains, columns=_GAINS)
     table.insert(0, "name", pd.Series(list(others), dtype=object))
-    shown = [table["gain_low"] > 0, table["gain_low"] > -margin, table["gain_high"] < 0]
-    table["verdict"] = np.select(shown, VERDICTS[:3], VERDICTS[3])
+    shown = [table["gain_low"] > 0, table["gain_low"] >= -margin, table["gain_high"] < 0]
+    table["verdict"] = np.select(shown, [*GOOD, "worse"], "undecided")
     return table.sort_values("gain", ascending=False, kind="stable", ignore_index=True)
+
+
+def _is_unchanged(first: Predictions, second: Predictions) -> bool:
+    """Two models may agree on every label of a sample, but only one gives the same fractions."""
+    shared = [(first.outputs[m], second.outputs[m]) for m in first.outputs if m in second.outputs]
+    has_fractions = any(own.dtype.kind == "f" and (own % 1).any() for own, _ in shared)
+    is_same = first.outputs.keys() == second.outputs.keys()
+    return is_same and has_fractions and all(np.array_equal(*pair) for pair in shared)
+
+
+def _in_segments(
+    models: Mapping[Any, Predictions],
+    values: Sequence[Influences],
+    columns: Mapping[Any, pd.Categorical],
+    baseline: Any,
+    margin: float,
+    level: float,
+    rng: np.random.Generator,
+) -> tuple[pd.DataFrame, list[Diagnostic]]:
+    """`Comparison.segments`, and the doubts about it."""
+    cuts = {column: Segmentation(models[baseline], each) for column, each in columns.items()}
+    each_level = joint_level(level, sum(len(cut.judged) for cut in cuts.values()))
+    lines: dict[Any, list[tuple]] = {name: [] for name in models if name != baseline}
+    for column, cut in cuts.items():
+        for segment, places in cut.places.items():
+            gains = dict.fromkeys(lines, (np.nan, np.nan, np.nan, "undecided"))
+            if segment in cut.judged and (found := cut.influences(segment, models, values)):
+                own_values, parts = found
+                own_models = dict(zip(models, parts, strict=True))
+                table = gains_over(own_models, own_values, baseline, margin, each_level, rng)
+                gains = {row[0]: row[1:] for row in table.itertuples(index=False)}
+            title = segment if len(cuts) == 1 else f"{column} = {segment}"
+            for name, own in lines.items():
+                own.append((name, title, len(places), *gains[name]))
+    headings = ["name", "segment", "rows", *_GAINS, "verdict"]
+    table = pd.DataFrame([line for own in lines.values() for line in own], columns=headings)
+    return table, [doubt for cut in cuts.values() for doubt in cut.doubts()]
 
 
 def versus_finding(versus: pd.DataFrame, baseline: Any, margin: float) -> str:
     """The verdicts in one sentence."""
     phrases = {
         "better": "better than {}",
-        "no worse": f"at most {margin:g} worse than {{}}",
+        "no worse": f"at most {margin:g} worse than {{}}" if margin else "no worse than {}",
         "worse": "worse than {}",
         "undecided": "not shown to be "
         + (f"within {margin:g} of {{}}" if margin else "better or worse than {}"),
@@ -282,12 +399,13 @@ def versus_finding(versus: pd.DataFrame, baseline: Any, margin: float) -> str:
 
 
 def versus_cells(versus: pd.DataFrame, measure: str, level: float) -> pd.DataFrame:
-    """The table as it is printed."""
-    limits = versus[["gain", "gain_low", "gain_high"]].to_numpy()
-    return pd.DataFrame(
-        {
-            "Model": distinct_labels(versus["name"]),
-            f"Gain in {measure} ({percent(level)} limits)": [with_limits(*row) for row in limits],
-            "Verdict": versus["verdict"],
-        }
-    )
+    """`versus` or `segments`, as it is printed."""
+    cells = {"Model": distinct_labels(versus["name"])}
+    if "segment" in versus:
+        cells["Model"] = list(map(printable, versus["name"]))
+        cells["Segment"] = list(map(printable, versus["segment"]))
+        cells["Rows"] = [f"{rows:,}" for rows in versus["rows"]]
+    cells[f"Gain in {measure} ({percent(level)} limits)"] = [
+        "not judged" if np.isnan(row[0]) else with_limits(*row) for row in versus[_GAINS].to_numpy()
+    ]
+    return pd.DataFrame(cells | {"Verdict": versus["verdict"].tolist()})

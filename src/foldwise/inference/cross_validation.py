@@ -17,7 +17,7 @@ from foldwise.cv.rows import group_numbers
 from foldwise.cv.splits import Splits
 from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
 from foldwise.diagnostics.over_time import in_errors, in_losses
-from foldwise.display.wording import Label, option
+from foldwise.display.wording import Label, number, option
 from foldwise.engines import dispatch
 from foldwise.inference.plan import draw_folds
 from foldwise.inference.results import Result
@@ -26,7 +26,7 @@ from foldwise.metrics.losses import Loss, Response, RowLoss
 from foldwise.metrics.means import Explained
 from foldwise.metrics.pooling import SplitOutputs, check_pooling, mean_over_splits
 from foldwise.metrics.score import HeldOut, MeanLoss, Score
-from foldwise.metrics.scoring import one_or_several
+from foldwise.metrics.scoring import against_constant, one_or_several
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,7 +67,7 @@ class CrossValidation(Result):
 
     def finding(self) -> str:
         return (
-            f"The cross-validated {self.label.text} is {self.label.number(self.estimate, 4)}, "
+            f"The cross-validated {self.label.text} is {number(self.estimate, 4)}, "
             f"from {len(self.rows):,} held-out predictions."
         )
 
@@ -166,8 +166,10 @@ def cross_validate(
             if isinstance(score, Explained):
                 value = score.value(tested.y, predictions, weights, periods=tested.split)
             doubts += unsaid(_over_time(score, tested, times[rows]), found)
+        estimate = 0.0 - value if score.is_loss else value
+        doubts += against_constant(score, tested.y, weights, [estimate])
         results[name] = CrossValidation(
-            estimate=0.0 - value if score.is_loss else value,
+            estimate=estimate,
             method=fits.method,
             losses=None if losses is None else losses[order],
             predictions=predictions[order],

@@ -23,7 +23,6 @@ from foldwise.cv.rows import (
 from foldwise.display.wording import listing, option
 from foldwise.engines.dispatch import Candidate, fit_splits, predict_candidates
 from foldwise.inference.collecting import MOST_NUMBERED_CLASSES, fold_numbers
-from foldwise.inference.interval import intervals
 from foldwise.inference.plan import (
     FEWEST_FOLDS,
     MOST_FOLDS,
@@ -33,7 +32,7 @@ from foldwise.inference.plan import (
     fewest_fits,
     fits_per_repeat,
 )
-from foldwise.inference.predictions import Predictions
+from foldwise.inference.predictions import Predictions, at_each_threshold
 from foldwise.metrics.losses import NAMED, Loss, Response, RowLoss
 
 
@@ -58,15 +57,15 @@ def risk_interval(
     gap: Any = None,
     cache: str | os.PathLike | None = None,
     progress: bool | None = None,
-    threshold: float | None = None,
+    threshold: float | Sequence[float] | None = None,
     pos_label: Any = None,
     independent: bool = False,
 ) -> Any:
     """An interval for the risk, or any score, of the model trained on all rows.
 
-    The risk is that model's mean loss on fresh rows from the same source. Fits without each pair of
-    folds measure how far the folds' errors are correlated, which the usual interval ignores. The
-    coverage is calibrated by experiment, not proved.
+    The risk is that model's mean loss on fresh rows from the same source. Further fits, which each
+    leave out several folds, measure the bias and how far the folds' errors are correlated. The
+    usual interval ignores both. The coverage is calibrated by experiment, not proved.
 
     This is ``fit_folds(...).interval(...)``. To ask several questions, keep the `fit_folds`.
 
@@ -77,9 +76,10 @@ def risk_interval(
     X : array, sparse matrix or DataFrame
     y : array of one target per row
         Inputs are matched by position. A column that is named below is no feature.
-    k : int
-        The number of folds, from 3 to 100. The cost is k(k + 1)/2 fits, or k with `time`.
-        With fewer groups than k, each group is a fold.
+    k : int, optional
+        By default there are 20 folds, and 5 further fits that each leave out four of them. A k
+        from 3 to 100 leaves out each fold and each pair of folds, in k(k + 1)/2 fits. With `time`
+        there are k fits, by default 10. With fewer groups than k, each group is a fold.
     level : float
         The nominal coverage.
     loss : str or function, optional
@@ -113,12 +113,13 @@ def risk_interval(
         dates, give it as in ``"7D"``; a number beside whole dates counts days.
     cache : path, optional
         A folder that keeps each fit's outputs, so that an interrupted or repeated call goes on
-        from there. It holds pickles, so use only a folder that you trust.
+        from there. One fit is made afresh, and the others are reused only if its outputs match.
     progress : bool, optional
         Whether to show a bar. By default a slow call does, on a terminal or in a notebook.
-    threshold : float, optional
+    threshold : float or list, optional
         For two classes: predict the positive one from this probability of it upwards. It applies to
-        every score of labels, such as ``"recall"``, and ``"net_benefit"`` needs it.
+        every score of labels, such as ``"recall"``, and ``"net_benefit"`` needs it. A list gives a
+        curve, which has a `table` and a `plot`.
     pos_label : optional
         Of two classes, the one that `threshold` and scores such as recall are about. By default it
         is the scorer's own; else 1, true or yes; else the rarer class.
@@ -140,15 +141,17 @@ def risk_interval(
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> y = np.arange(100) % 2
     >>> risk_interval(KNeighborsClassifier(), y[:, None], y)
-    The error rate is 0.000 (95% interval 0.000 to 0.036; 55 fits).
+    The error rate is 0.000 (95% interval 0.000 to 0.036; 25 fits).
     """
-    options = Options.among(locals())
+    options = at_each_threshold(Options.among(locals()))[0]
     problem = make_problem(estimator, X, y, options)
     responses = [score.needs for score in problem.scores(options).values()]
     plan = draw_plan(problem, options)
     with executing_plan(plan, 1, options) as executor:
         predictions = fit(problem, plan, responses, executor)
-    return intervals(predictions, options)
+    return predictions.interval(
+        scoring, loss=loss, level=level, threshold=threshold, pos_label=pos_label
+    )
 
 
 def make_plan(
@@ -188,7 +191,7 @@ def make_plan(
     >>> y = np.arange(40.0) % 7
     >>> plan = make_plan(y, max_fits=15)
     >>> plan
-    A plan of 15 fits on 40 rows: 10 folds and 5 pairs of them.
+    A plan of 15 fits on 40 rows: 10 folds and 5 further fits without 2 folds each.
     >>> means = [np.full(len(test), y[train].mean()) for train, test in plan.split()]
     >>> plan.collect(predict=means)
     Predictions for 40 rows from 15 fits: predict.
@@ -249,7 +252,7 @@ def fit_folds(
     >>> from sklearn.linear_model import Ridge
     >>> predictions = fit_folds(Ridge(alpha=0.1), *load_diabetes(return_X_y=True))
     >>> predictions.interval("r2")
-    The R² is 0.49 (95% interval 0.42 to 0.55; 55 fits).
+    The R² is 0.49 (95% interval 0.42 to 0.55; 25 fits).
     """
     options = Options.among(locals())
     problem = make_problem(estimator, X, y, options)

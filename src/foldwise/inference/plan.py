@@ -1,5 +1,6 @@
 """`Plan`: each row's fold, and the fits that an interval makes on those folds."""
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_count
 from foldwise.cv.splits import RowSets, Splits, hold_out
 from foldwise.cv.time_order import forward_folds
+from foldwise.display.showing import Block, Shown
 from foldwise.display.wording import count, option
 from foldwise.metrics.losses import Task
 from foldwise.seeds import stream
@@ -34,7 +36,7 @@ NO_SETS = np.empty((0, 2), dtype=np.intp)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Plan(BaseCrossValidator):
+class Plan(Shown, BaseCrossValidator):
     """The result of `make_plan`: which rows each fit trains on, and which it is tested on.
 
     It is a scikit-learn splitter. Make its fits in any way, and pass their outputs to `collect`.
@@ -46,7 +48,7 @@ class Plan(BaseCrossValidator):
     ----------
     y : ndarray
     folds : ndarray
-        For each repeat, the fold of each row. In time order, a row that is never tested has -1.
+        For each repeat, the fold of each row. A row that is never tested has -1.
     sets : ndarray
         For each further fit, the folds that it leaves out. No two folds are together twice.
     groups : ndarray or None
@@ -59,6 +61,13 @@ class Plan(BaseCrossValidator):
         In time order: the span that is left out before each fold, as text.
     index : pandas Index or None
         That of the caller's pandas inputs, which later ones must agree with.
+    own_folds_only : bool
+        In time order: whether each fit is tested on its own fold alone, as in an ordinary run.
+    source, n_source : ndarray and int, or None
+        If the caller's inputs had other lines than these rows: each row's line, and their number.
+    n_distinct : int or None
+        If splits overlap, as bootstraps do, a row is here once for each split that tests it, and
+        each split is a fold. This is then the number of different rows.
     """
 
     y: np.ndarray
@@ -70,12 +79,25 @@ class Plan(BaseCrossValidator):
     stratified: bool = False
     gap: str | None = None
     index: pd.Index | None = None
+    own_folds_only: bool = False
+    source: np.ndarray | None = None
+    n_source: int | None = None
+    n_distinct: int | None = None
 
     @classmethod
     def of_test_set(
-        cls, y: np.ndarray, groups: np.ndarray | None = None, repeats: int = 1
+        cls,
+        y: np.ndarray,
+        groups: np.ndarray | None = None,
+        repeats: int = 1,
+        time: np.ndarray | None = None,
     ) -> "Plan":
-        return cls(y, np.zeros((repeats, len(y)), np.intp), groups=groups)
+        """A group counts at the middle of its rows' times, so that no period parts it."""
+        times = None if time is None else np.unique(time, return_inverse=True)[1]
+        if times is not None and groups is not None:
+            middles = np.bincount(groups, times) / np.bincount(groups)
+            times = np.unique(middles, return_inverse=True)[1][groups]
+        return cls(y, np.zeros((repeats, len(y)), np.intp), groups=groups, times=times)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """The number of fits."""
@@ -99,10 +121,13 @@ class Plan(BaseCrossValidator):
 
         The columns are `fit` and `row`, both counted from 0, and `role`: "train" or "test".
         """
-        sets = RowSets.of(rows for split in self.split() for rows in split)
-        fit, is_test = np.divmod(sets.owners, 2)
+        # There is about one line for each fit and row, so the types are narrow.
+        parts = [rows.astype(np.int32) for split in self.split() for rows in split]
+        sizes, numbers = list(map(len, parts)), np.arange(len(parts), dtype=np.int32)
+        is_test = (numbers % 2).astype(np.int8).repeat(sizes)
         role = pd.Categorical.from_codes(is_test, pd.Index(["train", "test"]))
-        return pd.DataFrame({"fit": fit, "row": sets.rows, "role": role})
+        columns = {"fit": (numbers // 2).repeat(sizes), "row": np.concatenate(parts), "role": role}
+        return pd.DataFrame(columns, copy=False)
 
     def collect(
         self,
@@ -149,14 +174,21 @@ class Plan(BaseCrossValidator):
         options = Options.among(locals())
         return collecting.from_plan(self, frame, given, options)
 
-    def __repr__(self) -> str:
+    def to_dict(self) -> dict[str, Any]:
+        """The plan's size and kind, in types that `json.dumps` takes. `to_frame` has its rows."""
+        names = ("n", "k", "repeats", "n_fits", "stratified", "in_time_order", "gap")
+        return {name: getattr(self, name) for name in names} | {"sets": self.sets.tolist()}
+
+    def blocks(self) -> list[Block]:
         order = " in time order" if self.in_time_order else ""
+        if self.is_test_set:
+            return [f"A test set of {count(self.n, 'row')}{order}."]
         further = f" and {self.further_fits}" if len(self.sets) else ""
         repeats = f", {self.repeats} times" if self.repeats > 1 else ""
-        return (
-            f"A plan of {count(self.n_fits, 'fit')} on {count(self.n, 'row')}: "
+        return [
+            f"A plan of {count(self.n_fits, 'fit')} on {count(self.n_distinct or self.n, 'row')}: "
             f"{count(self.k, 'fold')}{order}{further}{repeats}."
-        )
+        ]
 
     @property
     def further_fits(self) -> str:
@@ -186,7 +218,16 @@ class Plan(BaseCrossValidator):
     @property
     def has_further_fits(self) -> bool:
         """Whether any row is tested by a model that lacks a second fold too."""
-        return self.in_time_order or len(self.sets) > 0
+        tests_later_folds = self.in_time_order and not (self.own_folds_only or self.is_test_set)
+        return tests_later_folds or len(self.sets) > 0
+
+    @property
+    def overlaps(self) -> bool:
+        return self.n_distinct is not None
+
+    @cached_property
+    def class_sizes(self) -> np.ndarray:
+        return np.unique(self.y, return_counts=True)[1]
 
     @property
     def n_fits(self) -> int:
@@ -209,7 +250,7 @@ class Plan(BaseCrossValidator):
         It is -1 if no fit leaves out both.
         """
         folds = np.arange(self.k)
-        if self.in_time_order:
+        if self.in_time_order and self.has_further_fits:
             return np.maximum(folds[:, None] - folds, 0)
         columns = np.full((self.k, self.k), -1)
         columns[folds, folds] = 0
@@ -227,13 +268,13 @@ class Plan(BaseCrossValidator):
     def units(self) -> np.ndarray | None:
         """For each of `rows`, the group or period that counts as independent; None for the row."""
         if self.times is None:
-            return self.groups
-        if self.groups is not None:
+            return None if self.groups is None else self.groups[self.rows]
+        if self.groups is not None and not self.is_test_set:
             return self.fold[0]  # Folds share neither times nor groups.
         times = self.times[self.rows] - self.times[self.rows].min()
         return times * min(PERIODS, times.max() + 1) // (times.max() + 1)
 
-    @property
+    @cached_property
     def training_sizes(self) -> np.ndarray:
         """In time order, the number of rows that each fit trains on, and then that of all rows."""
         assert self.first_fit is not None
@@ -242,6 +283,10 @@ class Plan(BaseCrossValidator):
     @cached_property
     def splits(self) -> Splits:
         """Every fit, with the rows that it is tested on."""
+        if self.is_test_set:
+            return hold_out(self.n, [self.rows] * self.repeats)
+        if self.own_folds_only:
+            return self.fold_splits
         if self.in_time_order:
             folds = self.members(0)
             return self._forward([np.concatenate(folds[i:]) for i in range(self.k)])
@@ -272,10 +317,20 @@ class Plan(BaseCrossValidator):
         """
         return values[self._entries]
 
+    def part(self, places: np.ndarray) -> "Plan":
+        """The same fits and outputs, of which only these places among `rows` are looked at."""
+        units = None if self.units is None else pd.factorize(self.units[places], sort=True)[0]
+        rows, fold, entries = self.rows[places], self.fold[:, places], self._entries[:, places]
+        part = copy.copy(self)
+        vars(part).update(rows=rows, fold=fold, units=units, _entries=entries)
+        return part
+
     def difference(self, other: "Plan") -> str | None:
         """The first way in which another plan's fits differ from these."""
         if (self.n, self.n_fits) != (other.n, other.n_fits):
             return f"{other.n_fits} fits on {other.n:,} rows against {self.n_fits} on {self.n:,}"
+        if self.own_folds_only != other.own_folds_only:
+            return "only one of them tests each fit on the later folds too"
         for name in ("folds", "sets", "groups", "times", "first_fit"):
             own, others = getattr(self, name), getattr(other, name)
             if np.shape(own) != np.shape(others) or (name == "sets" and (own != others).any()):
@@ -288,6 +343,10 @@ class Plan(BaseCrossValidator):
     def _entries(self) -> np.ndarray:
         scored, k = self.splits.scored, self.k
         places, fits = np.arange(len(scored.rows)), scored.owners
+        if not self.has_further_fits:
+            entries = np.empty((self.repeats, self.n, 1), dtype=np.intp)
+            entries[fits // k, scored.rows, 0] = places
+            return entries[:, self.rows]
         if self.in_time_order:
             entries = np.zeros((self.n, k), dtype=np.intp)
             entries[scored.rows, fits] = places

@@ -5,22 +5,29 @@ ask them import those modules as they are called.
 """
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from foldwise.cv.problem import Options
-from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.diagnostics.diagnostic import Diagnostic, sentences
+from foldwise.display.showing import Block, Shown, plain
 from foldwise.display.wording import count, listing
-from foldwise.inference.plan import FEWEST_FOLDS, Plan
+from foldwise.inference.plan import Plan
+from foldwise.inference.results import Result, remarks_on
 from foldwise.metrics.losses import Loss, Response, RowLoss, Task
 from foldwise.metrics.score import HeldOut, Score, Threshold
+from foldwise.metrics.scoring import against_constant, check_probability, one_or_several
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Predictions:
+class Predictions(Shown):
     """Held-out predictions: the target, a plan, and the outputs of each of its fits.
 
     They come from `fit_folds`, `Plan.collect`, `from_test_set`, `from_folds` or `load`. Any score
@@ -64,7 +71,7 @@ class Predictions:
         *,
         loss: str | Loss | RowLoss | None = None,
         level: float = 0.95,
-        threshold: float | None = None,
+        threshold: float | Sequence[float] | None = None,
         pos_label: Any = None,
     ) -> Any:
         """An interval for a score, or for the mean of a loss, on new rows.
@@ -77,11 +84,19 @@ class Predictions:
         Returns
         -------
         RiskInterval or dict
-            For a list or dict of scores, a dict of results by name.
+            For a list or dict of scores, a dict of results by name. For a list of thresholds, a
+            curve, which has a `table` and a `plot`.
         """
-        from foldwise.inference.interval import intervals
+        options = Options.among(locals())
+        from foldwise.inference.influences import influences_of
+        from foldwise.inference.interval import interval
 
-        return intervals(self, Options.among(locals()))
+        def ask(score: Score) -> Result:
+            found = interval(influences_of(self, score), self, level)
+            notes = against_constant(score, *tested(self), [found.estimate, found.low, found.high])
+            return replace(found, diagnostics=[*found.diagnostics, *notes])
+
+        return self._answer(options, ask)
 
     def by(
         self,
@@ -90,7 +105,7 @@ class Predictions:
         *,
         loss: str | Loss | RowLoss | None = None,
         level: float = 0.95,
-        threshold: float | None = None,
+        threshold: float | Sequence[float] | None = None,
         pos_label: Any = None,
     ) -> Any:
         """The score in each segment of the rows, with limits that hold for all at once.
@@ -106,7 +121,8 @@ class Predictions:
         Returns
         -------
         Segments or dict
-            For a list or dict of scores, a dict of results by name.
+            For a list or dict of scores, a dict of results by name. For a list of thresholds, a
+            curve, which has a `table` and a `plot`.
 
         Examples
         --------
@@ -115,9 +131,32 @@ class Predictions:
         >>> predictions.by(["north"] * 40 + ["south"] * 60).table["estimate"].tolist()
         [0.5, 0.0]
         """
-        from foldwise.inference.segments import by_segments
+        options = Options.among(locals())
+        from foldwise.inference.segments import by_segment, segments_of
 
-        return by_segments(self, segments, Options.among(locals()))
+        found = segments_of(self.plan, self.table, segments)
+        return self._answer(options, lambda score: by_segment(self, found, score, level))
+
+    def plot_calibration(self, ax: "Axes | None" = None, *, pos_label: Any = None) -> "Axes":
+        """Draw the observed share of a class against its held-out probability, in up to ten bins.
+
+        On the diagonal, the probabilities can be taken at face value. Of two classes the positive
+        one is drawn, and of more, each of the four commonest against the rest.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; by default, a new pyplot figure.
+        pos_label : optional
+            As for `risk_interval`.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        from foldwise.inference.curves import plot_calibration
+
+        return plot_calibration(self, ax, pos_label)
 
     @classmethod
     def from_test_set(
@@ -221,10 +260,54 @@ class Predictions:
 
         return storage.load(path)
 
-    def __repr__(self) -> str:
+    def to_dict(self) -> dict[str, Any]:
+        """What these are, in types that `json.dumps` takes. `to_frame` has the outputs."""
+        found = {name: getattr(self, name) for name in ("plan", "n_fits", "method", "classes")}
+        return plain(
+            found | {"outputs": list(self.outputs), "warnings": sentences(self.diagnostics)}
+        )
+
+    def blocks(self) -> list[Block]:
+        rows = count(self.plan.n_distinct or len(self.plan.rows), "row")
         source = count(self.n_fits, "fit") if self.n_fits else "a fixed model"
-        methods = listing(self.outputs, quoted=False)
-        return f"Predictions for {count(len(self.plan.rows), 'row')} from {source}: {methods}."
+        sentence = f"Predictions for {rows} from {source}: {listing(self.outputs, quoted=False)}."
+        return [sentence, *remarks_on(self.diagnostics)]
+
+    def _answer(self, options: Options, ask: Callable[[Score], Result]) -> Any:
+        """Ask for each score, and at each threshold."""
+
+        def at_one_threshold(options: Options) -> dict[str, Result]:
+            return {name: ask(score) for name, score in scores_of(self, options).items()}
+
+        return answer(at_one_threshold, options, self)
+
+
+def at_each_threshold(options: Options) -> list[Options]:
+    """The options with one threshold at a time, where the user gave a list."""
+    if np.ndim(options.threshold) != 1:
+        return [options]
+    if not len(options.threshold):
+        raise ValueError("threshold is an empty list: give at least one probability")
+    for each in options.threshold:
+        check_probability(each)
+    return [replace(options, threshold=float(each)) for each in options.threshold]
+
+
+def answer(
+    ask: Callable[[Options], dict[str, Any]], options: Options, predictions: Predictions
+) -> Any:
+    """What the user gets: a result for each score, or a curve of them over the thresholds."""
+    if np.ndim(options.threshold) != 1:
+        return one_or_several(ask(options), options.scoring)
+    from foldwise.inference.curves import over_thresholds
+
+    return one_or_several(over_thresholds(ask, options, predictions), options.scoring)
+
+
+def tested(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """The targets and the weights of the tested rows."""
+    rows, weights = predictions.plan.rows, predictions.weights
+    return predictions.y[rows], np.ones(len(rows)) if weights is None else weights[rows]
 
 
 def scores_of(predictions: Predictions, options: Options) -> dict[str, Score]:
@@ -251,18 +334,16 @@ def held_out(
     predictions: Predictions, response: Response, threshold: Threshold | None = None
 ) -> list[HeldOut]:
     """The tested rows with one method's outputs, for each repeat."""
-    plan, rows = predictions.plan, predictions.plan.rows
-    weights = np.ones(len(rows)) if predictions.weights is None else predictions.weights[rows]
-    if plan.is_test_set:
-        units = rows if plan.units is None else plan.units
-        if len(np.unique(units[weights > 0])) < 2:
-            raise ValueError("an interval needs at least 2 rows, or groups, of positive weight")
-    elif len(np.unique(plan.fold[0, weights > 0])) < min(plan.k, FEWEST_FOLDS):
-        raise ValueError("an interval needs rows of positive sample_weight in at least 3 folds")
+    plan, (y, weights) = predictions.plan, tested(predictions)
+    units = plan.rows if plan.units is None else plan.units
+    if len(np.unique(units[weights > 0])) < 2:
+        kind = "periods" if plan.in_time_order else "rows, or groups,"
+        raise ValueError(f"an interval needs at least 2 {kind} of positive weight")
+    columns = plan.columns if plan.has_further_fits else None
     unit = weights.max() * (weights / weights.max()).mean()
-    y, tables = plan.y[rows], plan.tabulate(output_of(predictions, response, threshold))
+    tables = plan.tabulate(output_of(predictions, response, threshold))
     return [
-        HeldOut(y, table, fold, weights / unit, plan.units, plan.columns, unit, plan.in_time_order)
+        HeldOut(y, table, fold, weights / unit, plan.units, columns, unit, plan.in_time_order)
         for table, fold in zip(tables, plan.fold, strict=True)
     ]
 

@@ -1,24 +1,24 @@
 """What all results share."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
 from foldwise.diagnostics.diagnostic import Diagnostic, sentences
-from foldwise.display.wording import listing, with_warnings
+from foldwise.display.showing import Block, Shown, plain
+from foldwise.display.showing import aligned as aligned
+from foldwise.display.wording import listing
 
-PRINTED_ROWS = 30
 FURTHER_WARNINGS = 3
 """The warnings about others than the first that are given in full."""
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Result:
-    """The answer to a question. It prints as its `finding`, its `cells` and its warnings."""
+class Result(Shown):
+    """The answer to a question. It prints as its `finding`, its `tables` and its `remarks`."""
 
     methods: str = ""
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -35,24 +35,42 @@ class Result:
         """The table as it is printed, if there is one."""
         return None
 
-    def __repr__(self) -> str:
-        text, cells = self.finding(), self.cells()
-        if cells is not None:
-            text += f"\n\n{aligned(cells, PRINTED_ROWS)}"
-        notes = [each.sentence for each in self.diagnostics if each.is_note]
-        return with_warnings("\n".join([text, *notes]), self.warnings)
+    def tables(self) -> list[pd.DataFrame]:
+        cells = self.cells()
+        return [] if cells is None else [cells]
+
+    def remarks(self) -> list[str]:
+        return remarks_on(self.diagnostics)
+
+    def blocks(self) -> list[Block]:
+        return [self.finding(), *self.tables(), *self.remarks()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes, in types that `json.dumps` takes.
+
+        A table is a list of its lines, and a missing or infinite number is None. Models, and
+        arrays with an entry for each row, are left out.
+        """
+        found: dict[str, Any] = {}
+        for each in fields(self):
+            value = getattr(self, each.name)
+            is_figure = each.compare and not isinstance(value, np.ndarray)
+            if (is_figure or isinstance(value, pd.DataFrame)) and not each.name.startswith("_"):
+                found[each.name] = value
+        diagnostics = [asdict(each) for each in self.diagnostics]
+        return plain(found | {"diagnostics": diagnostics, "warnings": self.warnings})
 
     def __eq__(self, other: object) -> bool:
-        names = [each.name for each in fields(self) if each.compare]
-        return type(other) is type(self) and all(
-            _is_same(getattr(self, name), getattr(other, name)) for name in names
-        )
+        if not isinstance(other, type(self)) or self.to_dict() != other.to_dict():
+            return False
+        arrays = (name for name, value in vars(self).items() if isinstance(value, np.ndarray))
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in arrays)
 
 
-def _is_same(first: Any, second: Any) -> bool:
-    if isinstance(first, pd.DataFrame):
-        return first.equals(second)
-    return np.array_equal(first, second) if isinstance(first, np.ndarray) else first == second
+def remarks_on(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    """The notes, and then the warnings, as they are printed."""
+    notes = [each.sentence for each in diagnostics if each.is_note]
+    return [*notes, *(f"Warning: {text}" for text in sentences(diagnostics))]
 
 
 def merged(by_name: Mapping[Any, list[Diagnostic]], further: str) -> list[Diagnostic]:
@@ -74,16 +92,3 @@ def merged(by_name: Mapping[Any, list[Diagnostic]], further: str) -> list[Diagno
         sentence = f"There are further warnings for {listing(dict.fromkeys(rest), 3)}; {further}."
         found.append(Diagnostic("further_warnings", sentence))
     return found
-
-
-def aligned(cells: pd.DataFrame, most: int | None = None) -> str:
-    """The cells are text, and stay as they are. Only the first `most` rows are shown.
-
-    >>> print(aligned(pd.DataFrame({"name": ["1e3", "ridge"], "score": ["0.50", "0.75"]})))
-    name    score
-    1e3     0.50
-    ridge   0.75
-    """
-    rows = cells.to_numpy().tolist()[:most]
-    text = tabulate(rows, list(cells), "plain", disable_numparse=True)
-    return text if len(rows) == len(cells) else f"{text}\n… and {len(cells) - len(rows):,} more"

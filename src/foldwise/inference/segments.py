@@ -1,13 +1,15 @@
-"""A score in each segment of the rows: the same predictions, with all other rows weighing 0."""
+"""A score in each segment of the rows, from the same predictions."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.problem import Options
-from foldwise.cv.rows import check_order, column_of
+from foldwise.cv.folds import members
+from foldwise.cv.rows import check_order, column_of, group_numbers
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import (
     Label,
@@ -17,17 +19,20 @@ from foldwise.display.wording import (
     listing,
     percent,
     quote,
+    with_limits,
 )
-from foldwise.inference.influences import influences_of
+from foldwise.inference.influences import Influences, influences_of, influences_of_all
 from foldwise.inference.interval import RiskInterval, about_estimate, about_limits, interval
 from foldwise.inference.plan import FEWEST_FOLDS, Plan
-from foldwise.inference.predictions import Predictions, scores_of
+from foldwise.inference.predictions import Predictions
 from foldwise.inference.results import Result, merged
+from foldwise.metrics.pooling import FoldMean
 from foldwise.metrics.score import Score
-from foldwise.metrics.scoring import one_or_several
 
 MOST_SEGMENTS = 100
 FEWEST_ROWS = 20
+ROWS_PER_FOLD = 50
+"""So many rows of each fold show how far its fit's outputs are shifted."""
 MISSING = "(missing)"
 _FURTHER = "to see them, merge the other segments into one"
 
@@ -57,15 +62,15 @@ class Segments(Result):
         """Draw a forest plot on `ax`, or else on a new pyplot figure, and return the axes."""
         from foldwise.display.forest import forest
 
-        ends = self.label.shown(*(self.table[end] for end in ("estimate", "low", "high")))
-        overall = self.label.shown(self.overall.estimate, 0, 0)[0]
         target, word = self._score.target, self._word
         return forest(
             [f"{row.name} ({row.rows:,} rows)" for row in self.table.itertuples()],
-            np.column_stack(ends),
-            self._fails,
-            legend=(f"clearly {word}", f"not shown to be {word}"),
-            lines={"all rows": overall} | ({} if target is None else {"ideal": target}),
+            self.table[["estimate", "low", "high"]].to_numpy(),
+            np.zeros(len(self.table), bool),
+            legend=("", f"not shown to be {word}"),
+            bad=(f"clearly {word}", self._fails),
+            lines={"all rows": self.overall.estimate}
+            | ({} if target is None else {"ideal": target}),
             label=f"{self.label.text}\n({percent(self.level)} limits for all at once)",
             axes=ax,
         )
@@ -88,10 +93,7 @@ class Segments(Result):
             {
                 "Segment": distinct_labels(self.table["name"]),
                 "Rows": [f"{rows:,}" for rows in self.table["rows"]],
-                heading: [
-                    "not judged" if np.isnan(row[0]) else self.label.with_limits(*row)
-                    for row in ends
-                ],
+                heading: ["not judged" if np.isnan(row[0]) else with_limits(*row) for row in ends],
             }
         )
 
@@ -108,147 +110,198 @@ class Segments(Result):
         return low > self.overall.estimate if self._score.is_loss else high < self.overall.estimate
 
 
-def by_segments(predictions: Predictions, segments: Any, options: Options) -> Any:
-    """`Predictions.by`."""
-    segments = segments_of(predictions, segments)
-    results = {
-        name: by_segment(predictions, segments, score, options.level)
-        for name, score in scores_of(predictions, options).items()
-    }
-    return one_or_several(results, options.scoring)
-
-
-def segments_of(predictions: Predictions, segments: Any) -> pd.Categorical:
-    """A user's segments for these rows: a value for each, or the name of a column of X."""
+def segments_of(plan: Plan, table: Any, segments: Any, name: str = "segments") -> pd.Categorical:
+    """A user's segments for a plan's rows: a value for each, or the name of a column of `table`."""
     if isinstance(segments, str):
-        segments = column_of(predictions.table, segments, "segments")
+        segments = column_of(table, segments, name)
+    lines, n = plan.source, plan.n_source or plan.n
+    if lines is not None and len(segments) == plan.n != n:
+        lines, n = None, plan.n
     if isinstance(segments, pd.Series | pd.DataFrame):
-        n, index = len(predictions.y), predictions.plan.index
-        check_order("segments", segments.index, pd.RangeIndex(n) if index is None else index, "y")
-    return as_segments(segments, len(predictions.y))
+        index = pd.RangeIndex(n) if plan.index is None else plan.index
+        check_order(name, segments.index, index, "y")
+    found = as_segments(segments, n, name)
+    return found if lines is None else found[lines]
 
 
-def as_segments(segments: Any, n_rows: int) -> pd.Categorical:
+def as_segments(segments: Any, n_rows: int, argument: str = "segments") -> pd.Categorical:
     """Check a user's `segments`. Rows that have none make a segment of their own."""
-    shape = np.shape(segments)
+    shape = np.shape(np.asarray(segments, object) if isinstance(segments, list) else segments)
     if shape not in ((n_rows,), (n_rows, 1)):
         given = quote(segments) if isinstance(segments, str) else f"shape {shape}"
-        raise ValueError(f"segments must hold one value for each of {n_rows:,} rows, not {given}")
+        raise ValueError(f"{argument} must hold one value for each of {n_rows:,} rows, not {given}")
     column = pd.DataFrame(segments).iloc[:, 0]
-    if (size := column.nunique(dropna=False)) > MOST_SEGMENTS:
+    found = pd.Categorical(column)
+    has_gaps, is_used = found.isna().any(), np.bincount(found.codes + 1)[1:] > 0
+    if (size := is_used.sum() + has_gaps) > MOST_SEGMENTS:
         name = f" in {quote(column.name)}" if isinstance(column.name, str) else ""
         raise ValueError(
             f"there are {size:,} segments{name}, and at most {MOST_SEGMENTS} can be judged: merge "
             "the small ones, or cut a number into bands, as pandas.qcut does"
         )
-    found = pd.Categorical(column).remove_unused_categories()
-    if column.hasnans:
+    if is_used.sum() < len(found.categories):
+        found = found.remove_unused_categories()
+    if has_gaps:
         found = found.set_categories(list(dict.fromkeys([*found.categories, MISSING])))
         found = found.fillna(MISSING)
     return found
+
+
+class Segmentation:
+    """Which tested rows of a plan are in each segment, and how a segment is judged.
+
+    Attributes
+    ----------
+    places : dict
+        For each segment, its places among the plan's tested rows.
+    judged : list
+        The segments that are large enough.
+    are_sites : bool
+        Whether each segment is one group or, without groups, one fold.
+    """
+
+    def __init__(self, predictions: Predictions, segments: pd.Categorical) -> None:
+        self.plan = plan = predictions.plan
+        names, codes = segments.categories.tolist(), segments.codes[plan.rows]
+        if predictions.weights is not None:
+            codes[predictions.weights[plan.rows] == 0] = len(names)
+        by_code = [*members(codes), *[np.empty(0, np.intp)] * len(names)]
+        self.places = dict(zip(names, by_code, strict=False))
+        self.are_sites = all(map(self._is_site, self.places.values()))
+        self.judged = [name for name in names if len(self.places[name]) >= FEWEST_ROWS]
+        too_small = f"a segment with under {FEWEST_ROWS} tested rows is too small to judge"
+        self._reasons = {name: too_small for name in names if name not in self.judged}
+        self._without_limits: list[Any] = []
+
+    def influences(
+        self, name: Any, models: Mapping[Any, Predictions], overall: Sequence[Influences]
+    ) -> tuple[list[Influences], list[Predictions]] | None:
+        """The models' influences and predictions in a segment; None if it cannot be judged.
+
+        `overall` are their influences on all rows.
+        """
+        places = self.places[name]
+        parts = self._parts(list(models.values()), places)
+        scores = [each.score for each in overall]
+        scores = [each.inner if isinstance(each, FoldMean) else each for each in scores]
+        try:
+            values = influences_of_all(dict(zip(models, parts, strict=True)), scores)
+        except ValueError as error:
+            self._reasons[name] = str(error.__cause__)
+            return None
+        if _lacks_class(values[0]) and not _lacks_class(overall[0]):
+            self._reasons[name] = (
+                "it has no row of some class, which this score would count against it"
+            )
+            return None
+        groups = None if self.are_sites else self.plan.groups
+        if groups is not None and len(np.unique(groups[self.plan.rows[places]])) < FEWEST_FOLDS:
+            self._without_limits.append(name)
+            values = [replace(each, is_defined=False) for each in values]
+        return values, parts
+
+    def doubts(self) -> list[Diagnostic]:
+        """Why some of the segments that were asked for have no figure, or no limits."""
+        by_reason: dict[str, list[Any]] = {}
+        for name, reason in self._reasons.items():
+            by_reason.setdefault(reason, []).append(name)
+        sentences = [
+            f"There is no figure for {listing(names)}: {reason}."
+            for reason, names in by_reason.items()
+        ]
+        if self._without_limits:
+            sentences.append(
+                f"There are no limits for {listing(self._without_limits)}: a segment with under "
+                f"{FEWEST_FOLDS} groups is too small to judge."
+            )
+        return [Diagnostic("small_segment", sentence) for sentence in sentences]
+
+    def _is_site(self, places: np.ndarray) -> bool:
+        plan = self.plan
+        if plan.groups is not None and not plan.overlaps:
+            return len(np.unique(plan.groups[plan.rows[places]])) <= 1
+        is_shuffled = not plan.is_test_set and not plan.in_time_order
+        return is_shuffled and all(len(np.unique(fold[places])) <= 1 for fold in plan.fold)
+
+    def _parts(self, models: list[Predictions], places: np.ndarray) -> list[Predictions]:
+        """The models' predictions in one segment. The work grows with its rows, not with all."""
+        plan, weights = self.plan, models[0].weights
+        periods = plan.units if plan.in_time_order else None
+        if self.are_sites or (
+            periods is not None and len(np.unique(periods[places])) < FEWEST_FOLDS
+        ):
+            return self._as_test_sets(models, places)
+        fewest = min(np.bincount(fold[places], minlength=plan.k).min() for fold in plan.fold)
+        if fewest < ROWS_PER_FOLD and not plan.is_test_set:
+            rows, weights = plan.rows[places], np.zeros(plan.n)
+            weights[rows] = 1 if models[0].weights is None else models[0].weights[rows]
+            places = np.union1d(places, self._background)
+        part = plan.part(places)
+        return [replace(model, plan=part, weights=weights) for model in models]
+
+    @cached_property
+    def _background(self) -> np.ndarray:
+        """Some rows of every fold. They weigh nothing, but let a small segment see each fit."""
+        folds = (places for fold in self.plan.fold for places in members(fold))
+        return np.concatenate([each[:: max(len(each) // ROWS_PER_FOLD, 1)] for each in folds])
+
+    def _as_test_sets(self, models: list[Predictions], places: np.ndarray) -> list[Predictions]:
+        """A site, or a stretch of time, is the test set of the model that was not trained on it."""
+        plan, rows = self.plan, self.plan.rows[places]
+        groups = None if self.are_sites or plan.groups is None else plan.groups[rows]
+        time = None if plan.times is None or not np.ptp(plan.times[rows]) else plan.times[rows]
+        test_set = Plan.of_test_set(
+            plan.y[rows], group_numbers(groups, len(rows)), plan.repeats, time
+        )
+        own = self._own_entries[:, places].ravel()
+        return [
+            replace(
+                model,
+                plan=test_set,
+                outputs={method: values[own] for method, values in model.outputs.items()},
+                weights=None if model.weights is None else model.weights[rows],
+                row_names=rows if model.row_names is None else model.row_names[rows],
+            )
+            for model in models
+        ]
+
+    @cached_property
+    def _own_entries(self) -> np.ndarray:
+        """For each repeat and tested row, where the outputs hold its k-fold prediction."""
+        return self.plan.tabulate(np.arange(len(self.plan.splits.scored.rows)))[..., 0]
+
+
+def _lacks_class(values: Influences) -> bool:
+    return any(each.code == "untested_class" for each in values.diagnostics)
+
+
+def joint_level(level: float, segments: int) -> float:
+    """Šidák's level: exact for segments that share no rows, and enough whatever else they share."""
+    return level ** (1 / max(segments, 1))
 
 
 def by_segment(
     predictions: Predictions, segments: pd.Categorical, score: Score, level: float
 ) -> Segments:
     """Each segment's interval, at the level at which they all hold at once."""
-    plan, names = predictions.plan, segments.categories.tolist()
-    overall = interval(influences_of(predictions, score), predictions, level)
-    weights = np.ones(plan.n) if predictions.weights is None else predictions.weights
-    counted = (plan.folds[0] >= 0) & (weights > 0)
-    members = {name: counted & (segments.codes == i) for i, name in enumerate(names)}
-    are_sites = all(_is_site(plan, rows) for rows in members.values())
-    reasons = {name: _too_small(plan, rows, are_sites) for name, rows in members.items()}
-    judged = [name for name in names if reasons[name] is None]
-    # Šidák's level: exact for segments that share no rows, and enough whatever else they share.
-    each_level = level ** (1 / max(len(judged), 1))
-    entries = _own_entries(plan) if are_sites or plan.is_test_set else None
-    results: dict[Any, RiskInterval] = {}
-    for name in judged:
-        if entries is not None:
-            rows = np.flatnonzero(members[name])
-            part = _as_test_set(predictions, entries, rows, keeps_groups=not are_sites)
-        else:
-            part = replace(predictions, weights=weights * members[name])
-        try:
-            own = interval(influences_of(part, score), part, each_level)
-        except ValueError as error:
-            reasons[name] = str(error)
-            continue
-        if _lacks_class(own) and not _lacks_class(overall):
-            reasons[name] = "it has no row of some class, which this score would count against it"
-        else:
-            results[name] = own
-    ends = {name: (own.estimate, own.low, own.high) for name, own in results.items()}
+    values = influences_of(predictions, score)
+    overall, cut = interval(values, predictions, level), Segmentation(predictions, segments)
+    ends, own_doubts = {}, {}
+    for name in cut.judged:
+        if found := cut.influences(name, {"": predictions}, [values]):
+            (own_values,), (part,) = found
+            own = interval(own_values, part, joint_level(level, len(cut.judged)))
+            ends[name] = own.estimate, own.low, own.high
+            own_doubts[name] = [each for each in own.diagnostics if each not in overall.diagnostics]
     table = pd.DataFrame(
-        [(name, members[name].sum(), *ends.get(name, [np.nan] * 3)) for name in names],
+        [(name, len(rows), *ends.get(name, [np.nan] * 3)) for name, rows in cut.places.items()],
         columns=["name", "rows", "estimate", "low", "high"],
     )
-    own_doubts = {
-        name: [each for each in own.diagnostics if each not in overall.diagnostics]
-        for name, own in results.items()
-    }
-    diagnostics = [*overall.diagnostics, *_not_judged(reasons), *merged(own_doubts, _FURTHER)]
-    methods = _methods(predictions, score, len(judged), level, are_sites)
+    diagnostics = [*overall.diagnostics, *cut.doubts(), *merged(own_doubts, _FURTHER)]
+    methods = _methods(predictions, score, len(cut.judged), level, cut.are_sites)
     return Segments(
         table, level, score.label, overall, score, methods=methods, diagnostics=diagnostics
     )
-
-
-def _is_site(plan: Plan, rows: np.ndarray) -> bool:
-    """Whether the rows are of one group or, without groups, of one fold."""
-    if plan.groups is not None:
-        return len(np.unique(plan.groups[rows])) <= 1
-    is_shuffled = not plan.is_test_set and not plan.in_time_order
-    return is_shuffled and all(len(np.unique(folds[rows])) <= 1 for folds in plan.folds)
-
-
-def _lacks_class(result: RiskInterval) -> bool:
-    return any(each.code == "untested_class" for each in result.diagnostics)
-
-
-def _too_small(plan: Plan, rows: np.ndarray, are_sites: bool) -> str | None:
-    if rows.sum() < FEWEST_ROWS:
-        return f"a segment with under {FEWEST_ROWS} tested rows is too small to judge"
-    if not are_sites and plan.units is not None:
-        unit = "periods" if plan.in_time_order else "groups"
-        if len(np.unique(plan.units[rows[plan.rows]])) < FEWEST_FOLDS:
-            return f"a segment with rows in under {FEWEST_FOLDS} {unit} is too small to judge"
-    return None
-
-
-def _as_test_set(
-    predictions: Predictions, entries: np.ndarray, rows: np.ndarray, keeps_groups: bool
-) -> Predictions:
-    """Rows that one model was tested on, in each repeat, as a test set of that model."""
-    plan = predictions.plan
-    groups = None
-    if keeps_groups and plan.groups is not None:
-        groups = np.unique(plan.groups[rows], return_inverse=True)[1]
-    own = entries[:, np.searchsorted(plan.rows, rows)].ravel()
-    return replace(
-        predictions,
-        plan=Plan.of_test_set(plan.y[rows], groups, plan.repeats),
-        outputs={method: values[own] for method, values in predictions.outputs.items()},
-        weights=None if predictions.weights is None else predictions.weights[rows],
-        row_names=rows if predictions.row_names is None else predictions.row_names[rows],
-    )
-
-
-def _own_entries(plan: Plan) -> np.ndarray:
-    """For each repeat and tested row, where the outputs hold its k-fold prediction."""
-    return plan.tabulate(np.arange(len(plan.splits.scored.rows)))[..., 0]
-
-
-def _not_judged(reasons: dict[Any, str | None]) -> list[Diagnostic]:
-    by_reason: dict[str, list[Any]] = {}
-    for name, reason in reasons.items():
-        if reason is not None:
-            by_reason.setdefault(reason, []).append(name)
-    return [
-        Diagnostic("small_segment", f"There is no figure for {listing(names)}: {reason}.")
-        for reason, names in by_reason.items()
-    ]
 
 
 def _methods(

@@ -5,16 +5,19 @@ Any scorer works through `general`. To give one exact influences, add it to its 
 
 import difflib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from foldwise.display.wording import Label, describe, option
+from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.display.showing import Results
+from foldwise.display.wording import Label, describe, number, option, quote
 from foldwise.metrics import auc, calibration, confusion, general, losses, means
 from foldwise.metrics.losses import Response
 from foldwise.metrics.positive import for_class, position_of, positive_position
@@ -31,6 +34,8 @@ OWN_SCORES: dict[str, tuple[Response, Callable[[Request, Threshold | None], Scor
 """The scores, all for two classes, that scikit-learn has no name for."""
 ERRORS = {"mae": "absolute", "mse": "squared", "rmse": "rmse", "log_loss": "log", "brier": "brier"}
 """Names for `scoring` that, unlike scikit-learn's, give an error as it is. Each is a `loss`."""
+RARE = 0.2
+"""Where the other classes hold less than this share, a good model may never predict them."""
 
 
 def scores_for(
@@ -49,11 +54,13 @@ def scores_for(
     """
     if scoring is not None and loss is not None:
         raise ValueError("give either scoring or loss, not both")
+    scorers = {"": None} if scoring is None else _by_name(scoring)
+    has_probabilities = offers("predict_proba")
     if threshold is not None:
-        _check_threshold(threshold, classes, offers("predict_proba"))
+        # The net benefit of a yes/no test needs the threshold only for the cost of a false alarm.
+        _check_threshold(threshold, classes, has_probabilities or "net_benefit" in scorers.values())
     if pos_label is not None:
         position_of(pos_label, classes)
-    scorers = {"": None} if scoring is None else _by_name(scoring)
     own = {name: _own_class(scorer) for name, scorer in scorers.items()}
     scores = {}
     for name, scorer in scorers.items():
@@ -72,8 +79,45 @@ def scores_for(
             declaration = getattr(scorer, "declaration", None)
             found = (family.recognise(request, y) for family in FAMILIES if declaration is None)
             score = next(filter(None, found), None) or general.recognise(request, y, declaration)
-        scores[score.name] = _about_positive(score, positive, cut)
+        if has_probabilities or scorer == "net_benefit":
+            score = _at_threshold(score, cut, has_probabilities)
+        scores[score.name] = _about_positive(score, positive)
     return scores
+
+
+def positive_class(
+    scoring: Any, y: np.ndarray, classes: np.ndarray | None, pos_label: Any, named: Any = None
+) -> Any:
+    """The class that the first score is about; None unless there are two."""
+    if classes is None or len(classes) != 2:
+        return None
+    own = [] if scoring is None else map(_own_class, _by_name(scoring).values())
+    return classes.tolist()[positive_position(y, classes, pos_label, *own, named)]
+
+
+def against_constant(
+    score: Score, y: np.ndarray, weights: np.ndarray, values: Sequence[float]
+) -> list[Diagnostic]:
+    """A note for an error rate, or an accuracy, that a constant could match.
+
+    `values` are the estimate and any limits.
+    """
+    if not isinstance(score, MeanLoss) or score.loss.function is not losses.zero_one:
+        return []
+    codes, labels = pd.factorize(y)
+    shares = np.bincount(codes, weights / weights.max())
+    constant = 1 - shares.max() / shares.sum()
+    errors = [value if score.is_loss else score.best - value for value in values]
+    if max(errors) < constant - 1e-9:
+        return []
+    standing = "equals it" if abs(errors[0] - constant) < 1e-9 else "is not shown to beat it"
+    sentence = (
+        f"A constant that always predicts {quote(labels[shares.argmax()])} gets "
+        f"{number(score.reported(constant))}, and the model {standing}."
+    )
+    if constant < RARE:
+        sentence += " For a rare class, score roc_auc or average_precision, or set a threshold."
+    return [Diagnostic("like_constant", sentence, is_note=True)]
 
 
 def requested_metadata(scoring: Any) -> set[str]:
@@ -95,7 +139,7 @@ def without_root(loss: Any) -> Any:
 
 def one_or_several(results: dict[str, Any], scoring: Any) -> Any:
     """The results by name for a list or dict of scores, and else the one result."""
-    return results if is_several(scoring) else next(iter(results.values()))
+    return Results(results) if is_several(scoring) else next(iter(results.values()))
 
 
 def is_several(scoring: Any) -> bool:
@@ -141,14 +185,24 @@ def _of_loss(
     return MeanLoss.of(row_loss, classes, is_root=without_root(loss) is not loss)
 
 
-def _check_threshold(threshold: Any, classes: np.ndarray | None, has_probabilities: bool) -> None:
+def check_probability(threshold: Any) -> None:
     name = option("threshold")
+    if np.ndim(threshold) == 1:
+        raise TypeError(
+            f"{name} must be one probability here. For a curve over a list of them, use "
+            "risk_interval, compare, or the methods interval and by of Predictions"
+        )
     if not isinstance(threshold, Real):
         raise TypeError(f"{name} must be a probability, such as 0.2, not {threshold!r}")
     if not 0 < float(threshold) < 1:
         raise ValueError(
             f"{name} must be a probability between 0 and 1, such as 0.2, not {threshold}"
         )
+
+
+def _check_threshold(threshold: Any, classes: np.ndarray | None, has_probabilities: bool) -> None:
+    name = option("threshold")
+    check_probability(threshold)
     if classes is None or len(classes) != 2:
         task = "a regression" if classes is None else f"{len(classes)} classes"
         raise ValueError(f"{name} decides between two classes, and does not apply to {task}")
@@ -156,17 +210,24 @@ def _check_threshold(threshold: Any, classes: np.ndarray | None, has_probabiliti
         raise ValueError(f"{name} needs predict_proba, which this model does not have")
 
 
-def _about_positive(score: Score, positive: int, threshold: Threshold | None) -> Score:
-    """A score of labels takes them from the threshold. Its name says which class it is about."""
-    text = score.label.text
-    if threshold is not None and score.response == "predict":
-        score = replace(score, threshold=threshold, about_class=True)
-        text += f" at threshold {threshold.probability:g}"
+def _at_threshold(score: Score, threshold: Threshold | None, sets_labels: bool) -> Score:
+    if threshold is None or score.response != "predict":
+        return score
+    label = Label(score.label.text + at_threshold(threshold.probability))
+    return replace(
+        score, label=label, about_class=True, threshold=threshold if sets_labels else None
+    )
+
+
+def at_threshold(probability: float) -> str:
+    return f" at threshold {probability:g}"
+
+
+def _about_positive(score: Score, positive: int) -> Score:
+    """Its name says which class it is about."""
     if not score.about_class:
         return score
-    return replace(
-        score, label=score.label._replace(text=text + for_class(score.classes, positive))
-    )
+    return replace(score, label=Label(score.label.text + for_class(score.classes, positive)))
 
 
 def _own_score(
@@ -193,8 +254,12 @@ def _name(scorer: Any) -> str:
         return scorer
     function = getattr(scorer, "_score_func", scorer)
     name = getattr(getattr(function, "func", function), "__name__", "score")
-    is_negated = getattr(scorer, "_sign", 1) < 0 and not hasattr(scorer, "declaration")
-    return f"neg_{name}" if is_negated else name
+    return f"neg_{name}" if _is_negated(scorer) else name
+
+
+def _is_negated(scorer: Any) -> bool:
+    """scikit-learn negates an error, so that greater is better. `make_score` does not."""
+    return getattr(scorer, "_sign", 1) < 0 and not hasattr(scorer, "declaration")
 
 
 def _take_apart(
@@ -232,7 +297,7 @@ def _take_apart(
         raise ValueError(f"{name} needs {' or '.join(methods)}, which this estimator does not have")
     if response == "predict_log_proba":
         function, response = partial(_of_logarithms, function), "predict_proba"
-    label = Label(text, negated=scorer._sign < 0)
+    label = Label(f"negated {text}" if _is_negated(scorer) else text)
     return Request(name, label, function, dict(scorer._kwargs), scorer._sign, response, classes)
 
 
