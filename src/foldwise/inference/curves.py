@@ -23,7 +23,7 @@ from foldwise.inference.predictions import (
     at_each_threshold,
     held_out,
     scores_of,
-    tested,
+    targets_and_weights,
 )
 from foldwise.inference.results import Result, merged
 from foldwise.metrics.positive import position_of, positive_position
@@ -142,7 +142,7 @@ def _table(results: Mapping[float, Any]) -> pd.DataFrame:
 
 def _of_treating_all(predictions: Predictions, options: Options, name: str) -> float:
     """Treating none has no benefit, so this is the sum over both constant rules."""
-    score, (y, weights) = scores_of(predictions, options)[name], tested(predictions)
+    score, (y, weights) = scores_of(predictions, options)[name], targets_and_weights(predictions)
     rules = np.asarray(score.classes)[:, None].repeat(len(y), axis=1)
     return sum(score.value(y, labels, weights) for labels in rules)
 

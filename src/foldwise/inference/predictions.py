@@ -93,7 +93,9 @@ class Predictions(Shown):
 
         def ask(score: Score) -> Result:
             found = interval(influences_of(self, score), self, level)
-            notes = against_constant(score, *tested(self), [found.estimate, found.low, found.high])
+            notes = against_constant(
+                score, *targets_and_weights(self), [found.estimate, found.low, found.high]
+            )
             return replace(found, diagnostics=[*found.diagnostics, *notes])
 
         return self._answer(options, ask)
@@ -304,7 +306,7 @@ def answer(
     return one_or_several(over_thresholds(ask, options, predictions), options.scoring)
 
 
-def tested(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+def targets_and_weights(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
     """The targets and the weights of the tested rows."""
     rows, weights = predictions.plan.rows, predictions.weights
     return predictions.y[rows], np.ones(len(rows)) if weights is None else weights[rows]
@@ -334,7 +336,7 @@ def held_out(
     predictions: Predictions, response: Response, threshold: Threshold | None = None
 ) -> list[HeldOut]:
     """The tested rows with one method's outputs, for each repeat."""
-    plan, (y, weights) = predictions.plan, tested(predictions)
+    plan, (y, weights) = predictions.plan, targets_and_weights(predictions)
     units = plan.rows if plan.units is None else plan.units
     if len(np.unique(units[weights > 0])) < 2:
         kind = "periods" if plan.in_time_order else "rows, or groups,"
