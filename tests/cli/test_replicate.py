@@ -1,5 +1,12 @@
 """`foldwise replicate --data`: what it refuses, the config that it writes, and a whole run."""
 
+from itertools import product
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+from foldwise.replication.studies.k_sweep import run as k_sweep
+from foldwise.simulation.datasets.synthetic import Threshold
+from foldwise.simulation.trial import pairs_of_classes
 import os
 import subprocess
 import sys
@@ -101,7 +108,6 @@ def test_a_slow_model_gets_fewer_repetitions_but_never_too_few():
     ("scoring", "method", "error"),
     [
         ("f1", "predict", lambda y, found: 1 - f1_score(y, found)),
-        ("roc_auc", "predict_proba", lambda y, found: 1 - roc_auc_score(y, found[:, 1])),
         ("neg_mean_absolute_error", "predict", mean_absolute_error),
     ],
 )
@@ -116,6 +122,46 @@ def test_a_score_is_scikit_learns_on_the_pooled_predictions(scoring, method, err
     assert found["train_error"] == pytest.approx(error(y, respond(X)))
     assert found["loo_error"] == pytest.approx(error(y, held_out))
     assert found["risk"] == pytest.approx(error(draw.y[20:], respond(draw.X[20:])))
+
+
+class Shifted(GaussianNB):
+    """Ranks by the first feature, at a level that every fit has of its own."""
+
+    def predict_proba(self, X):
+        second = expit(X[:, 0] + 30 * (self.class_prior_[1] - 0.5))
+        return np.column_stack([1 - second, second])
+
+
+def test_auc_compares_two_rows_under_one_fit_that_saw_neither():
+    setting = Setting("mine", "bayes", TwoGaussians(prior=0.2), GaussianNB())
+    options = {"test_size": 50, "repetitions": range(1), "seed": 1, "scoring": "roc_auc"}
+    found = learning_curves.run(setting, sizes=[15], **options).iloc[0]
+    draw = setting.draw(15, 50, 1, "learning_curves", 0).sample
+    X, y, wrong = draw.X[:15], draw.y[:15], []
+    for pair in map(list, product(np.flatnonzero(y == 0), np.flatnonzero(y == 1))):
+        model = GaussianNB().fit(np.delete(X, pair, 0), np.delete(y, pair))
+        wrong.append(1 - roc_auc_score([0, 1], model.predict_proba(X[pair])[:, 1]))
+    assert len(wrong) <= 4 * 15 and found["loo_error"] == pytest.approx(np.mean(wrong))
+    ranked = GaussianNB().fit(X, y).predict_proba(draw.X[15:])[:, 1]
+    assert found["risk"] == pytest.approx(1 - roc_auc_score(draw.y[15:], ranked))
+
+
+def test_no_k_pools_the_outputs_of_different_fits():
+    """The first feature parts the classes, so only pooling could rank a pair wrongly."""
+    setting = Setting("mine", "shifted", Threshold(), Shifted())
+    options = {"test_size": 50, "repetitions": range(2), "seed": 1, "scoring": "roc_auc"}
+    table = k_sweep.run(setting, n=24, ks=[5, 20], compare_plans=False, **options)
+    assert set(table["k"]) == {2, 5, 20, 24} and np.allclose(table[["estimate", "ten_folds"]], 0)
+
+
+@given(st.lists(st.integers(1, 30), min_size=2, max_size=2))
+def test_every_row_of_a_class_is_in_about_as_many_pairs(sizes):
+    y = np.repeat([0, 1], sizes)
+    pairs = pairs_of_classes(y)
+    assert len(np.unique(pairs, axis=0)) == min(4 * len(y), np.prod(sizes))
+    assert (y[pairs].sum(axis=1) == 1).all()
+    counts = np.bincount(pairs.ravel(), minlength=len(y))
+    assert max(np.ptp(counts[y == each]) for each in (0, 1)) <= 2
 
 
 @pytest.mark.slow

@@ -1,3 +1,10 @@
+import yaml
+from runs import ROOT
+from scipy.special import comb
+from foldwise.catalogue import make_learner
+from foldwise.replication.written import DOUBT
+from foldwise.replication.verdicts import decide
+from foldwise.replication.studies.k_sweep.summary import fold_checks
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,24 +85,47 @@ def test_the_closed_form_of_the_map_is_scikit_learns_ridge(dimension):
     assert found == pytest.approx((full.mean(), full.var(), np.mean((full - fewer) ** 2)), rel=0.03)
 
 
-def test_the_advice_follows_from_the_results():
+@pytest.mark.parametrize(("chosen", "is_doubted"), [(0.9, False), (0.6, True)])
+def test_the_headline_sets_choose_k_against_repeated_ten_folds(chosen, is_doubted):
     errors = np.random.default_rng(0).normal(size=20)
-    about = {"dataset": "a", "learner": "b", "n": 20}
-    shared = about | {"repetition": range(20), "risk": 0.0, "holdout": 2 * errors, "n_fits": 1}
-    shared |= {"ten_folds": 1.2 * errors, "squared_change": 1.0, "loss_variance": 1.0}
-    plans = [("fixed", 2, 1, 2), ("fixed", 10, 1, 1.2), ("fixed", 20, 1, 1)]
+    shared = {"dataset": "a", "learner": "b", "n": 20, "repetition": range(20), "risk": 0.0}
+    shared |= {"holdout": 2 * errors, "n_fits": 1, "ten_folds": errors}
+    shared |= {"squared_change": 1.0, "loss_variance": 1.0}
+    plans = [("fixed", 2, 1, 2), ("fixed", 10, 1, 1), ("fixed", 20, 1, 1)]
+    plans += [("repeated", k, repeats, 0.9) for k, repeats in k_sweep.REPEATED]
     table = pd.concat(
         pd.DataFrame(shared | {"rule": rule, "k": k, "repeats": repeats, "estimate": by * errors})
-        for rule, k, repeats, by in [*plans, ("repeated", 5, 10, 0.6), ("chosen", 5, 10, 0.9)]
+        for rule, k, repeats, by in [*plans, ("chosen", 5, 10, chosen)]
     )
-    summary = summarise(table)
-    bounds = pd.DataFrame([about | {"k": 10, "theorem_4": 9, "repaired": 1, "repaired_high": 2}])
-    cells = summary.query("rule == 'fixed'").assign(dimension=1, penalty=1, draws=20)
-    cells = cells.assign(resubstitution_ratio=3, resubstitution_ratio_stderr=0.1)
-    passages = results.findings(summary, summary, bounds, cells).passages
-    assert "often not enough: in 0 of 1 settings" in passages["folds_summary"]
-    assert "typically about 25% lower" in passages["folds_summary"]
-    assert "× 10 repeats. At best the error is then about 50% lower" in passages["folds_advice"]
+    found = results.findings(summarise(table), summarise(table))
+    assert found.headlines["folds_median_over_rival"].value == pytest.approx(chosen / 0.9)
+    assert "lowers the error by 10%" in found.passages["folds_summary"]
+    assert (DOUBT in found.passages["folds_summary"]) == is_doubted
+
+
+def test_the_majority_rule_has_the_exact_error_of_nachum_urbanke_and_weinberger():
+    """Their Proposition 4 and Theorem 8, for the learner that the default config defines."""
+    entry = yaml.safe_load((ROOT / "config/config.yaml").read_text())["learners"]["majority_rule"]
+    rule = make_learner(entry["kind"], "classification", entry["params"])
+    options = {"n": 30, "ks": [5], "test_size": 2, "compare_plans": False, "seed": 1}
+    table = k_sweep.run(Setting("a", "b", RandomLabels(), rule), repetitions=range(500), **options)
+    for _, row in summarise(table).iterrows():
+        k, m = row["k"], 30 // row["k"]
+        ways = (comb(m - 1, j) ** 2 * comb(30 - 2 * m, (30 - m) // 2 - j) for j in range(m))
+        exact = np.sqrt((k - 1) / k * sum(ways) / 2**30 + 1 / 120)
+        assert row["rmse"] == pytest.approx(exact, abs=3 * row["rmse_stderr"])
+
+
+@pytest.mark.parametrize(
+    ("stable", "unstable", "verdicts"),
+    [(1.05, 2, {"supported"}), (1.5, 1.2, {"unsupported"})],
+)
+def test_each_remark_on_ridge_can_go_either_way(stable, unstable, verdicts):
+    about = {"n": 60, "dimension": 3, "penalty": 1, "k": 2, "draws": 100, "instability": [0.1, 3]}
+    cells = pd.DataFrame(about)
+    for column in ("ratio", "resubstitution_ratio"):
+        cells[column], cells[f"{column}_stderr"] = [stable, unstable], 0.001
+    assert set(decide(fold_checks(cells))["verdict"]) == verdicts
 
 
 def test_burmans_correction_is_that_of_plain_refits():

@@ -95,7 +95,7 @@ def test_run_filters_the_cases_beside_the_grid():
         return [case.case for case in all_cases(config)["k_sweep"]]
 
     grid = ["linear-svm", "linear-tree", "linear-knn", "linear-ridge"]
-    assert names("") == [*grid, "full_svm", "full_tree", "full_knn", "full_ridge"]
+    assert names("") == [*grid, "full_svm", "full_tree", "full_knn", "full_ridge", "majority"]
     assert names("run: [full_knn]") == [*grid, "full_knn"]
     assert names("run: []") == grid
 

@@ -6,7 +6,12 @@ so that a copy of the folder reruns neither.
 
 from foldwise.simulation.datasets.synthetic import KINDS
 
-SYNTHETIC = {k: entry.model_dump() for k, entry in CONFIG.datasets.items() if entry.kind in KINDS}
+SYNTHETIC = {
+    name: entry.model_dump()
+    for name, entry in CONFIG.datasets.items()
+    if entry.kind in KINDS or ":" in entry.kind
+}
+OWN_MODULES = [entry["kind"].partition(":")[0] for entry in SYNTHETIC.values() if ":" in entry["kind"]]
 
 
 rule titanic:
@@ -41,7 +46,8 @@ rule synthetic:
         datasets=SYNTHETIC,
         rows=CONFIG.synthetic.rows,
         seed=CONFIG.seed,
-        code=fingerprint("foldwise.simulation.steps", "foldwise.simulation.datasets.synthetic"),
+        code=fingerprint("foldwise.simulation.steps", "foldwise.simulation.datasets.synthetic", *OWN_MODULES),
+        folders=CONFIG.module_folders,
     script:
         "../scripts/write_samples.py"
 

@@ -1,11 +1,13 @@
-from foldwise.simulation import steps
-from foldwise.simulation.config import checked
-from foldwise.simulation.datasets.synthetic import KINDS
+import sys
+
+from foldwise.simulation import jobs, steps
+from foldwise.simulation.config import DatasetEntry
 
 steps.log_to(snakemake.log[0])
 params, output = snakemake.params, snakemake.output
-distributions = {}
-for name, entry in params.datasets.items():
-    kind = KINDS[entry["kind"]]
-    distributions[name] = kind(**checked(kind, entry["params"]))
+sys.path += [".", *params.folders]
+distributions = {
+    name: jobs.build_distribution(DatasetEntry(**entry), jobs.TITANIC)
+    for name, entry in params.datasets.items()
+}
 steps.write_samples(distributions, params.rows, params.seed, output.samples, output.overview)

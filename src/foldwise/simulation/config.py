@@ -170,7 +170,10 @@ def _model(function: Callable[..., Any], given: tuple[str, ...]) -> type[Section
     if isinstance(function, type) and issubclass(function, Section):
         return function
     fields: dict[str, Any] = {
-        name: (p.annotation, ... if p.default is p.empty else p.default)
+        name: (
+            Any if p.annotation is p.empty else p.annotation,
+            ... if p.default is p.empty else p.default,
+        )
         for name, p in inspect.signature(function, eval_str=True).parameters.items()
         if name not in given
     }

@@ -1,5 +1,6 @@
 """From the config to jobs. Run as a program, it carries out one: `JOB_AS_JSON OUTPUT`."""
 
+from foldwise.simulation.datasets import imported
 import inspect
 import re
 import sys
@@ -72,9 +73,11 @@ def _distribution(entry: str, titanic_path: str) -> Distribution:
         raise ValueError(f"resample is for the kinds titanic and table, not {kind!r}")
     if kind == "bundled":
         return real.bundled(**checked(real.bundled, params))
+    if ":" in kind:
+        return imported.load(kind, params)
     if kind not in SIMULATED:
         kinds = ", ".join(["titanic", "table", "bundled", *SIMULATED])
-        raise ValueError(f"unknown kind {kind!r}: choose from {kinds}")
+        raise ValueError(f"unknown kind {kind!r}: choose from {kinds} or module:object")
     return SIMULATED[kind](**checked(SIMULATED[kind], params))
 
 
@@ -95,9 +98,10 @@ class Case(Section):
 
     @property
     def own_models(self) -> list[str]:
-        """The modules of the learners that are given as ``module:object``."""
+        """The modules of the learners and the distribution that are given as ``module:object``."""
         learners = [self.learner[1], self.learner[1].classifier] if self.learner else []
-        return [each.kind.partition(":")[0] for each in learners if each and ":" in each.kind]
+        entries = [*learners, self.dataset[1] if self.dataset else None]
+        return [each.kind.partition(":")[0] for each in entries if each and ":" in each.kind]
 
     @property
     def data_file(self) -> str | None:

@@ -1,4 +1,4 @@
-"""Synthetic distributions. To add one, write its class and add it to KINDS."""
+"""The synthetic distributions that a config can name by their keys in KINDS."""
 
 from dataclasses import dataclass
 from typing import Any

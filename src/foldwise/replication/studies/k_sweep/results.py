@@ -55,11 +55,12 @@ from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in
 from foldwise.uncertainty import Estimate, t_95
 
+CORRECTED = {"linestyle": "--", "marker": "^"}
 ERRORS: dict[str, dict[str, Any]] = {
-    "rmse": {"label": "RMSE", "color": COLOURS["cv"], "marker": "o", "zorder": 3},
-    "spread": {"label": "spread (standard deviation)", "color": SKY, "linestyle": "--"},
+    "spread": {"label": "spread", "color": COLOURS["cv"], "marker": "o"},
+    "corrected_spread": {"label": "spread, corrected", "color": SKY, **CORRECTED},
     "bias": {"label": "bias", "color": BROWN, "marker": "s"},
-    "corrected_rmse": {"label": "RMSE with Burman's correction", "color": PURPLE, "marker": "^"},
+    "corrected_bias": {"label": "bias, corrected", "color": PURPLE, **CORRECTED},
 }
 TAILS: dict[str, dict[str, Any]] = {
     "theorem_4": {"label": "Theorem 4 as printed", "color": COLOURS["bound"], "marker": "s"},
@@ -85,8 +86,8 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
     learners = list(table.groupby("learner", sort=False))
     sources = [key for key, _ in table.groupby(["dataset", "n"], sort=False)]
     styles = dict(zip(sources, cycle(LEARNER_STYLES)))
-    aspect = {1: 0.4, 2: 0.65}.get(len(learners), 1.3)
-    figure, grid = panels(1, len(learners), aspect=aspect, narrowest=9, sharey=True)
+    aspect = {1: 0.4, 2: 0.65}.get(len(learners), 0.85)
+    figure, grid = panels(1, len(learners), aspect=aspect, sharey=True)
     for axes, (learner, own) in zip(grid.flat, learners, strict=True):
         axes.axhspan(1, NEAR_BEST, color=GREY, alpha=0.25, linewidth=0)
         for (dataset, n), line in own.groupby(["dataset", "n"], sort=False):
@@ -100,7 +101,7 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
             confidence_band(axes, *values, draws=line["repetitions"], log=True, **look)
         log_x(axes, sorted({2, min(USUAL[0], own["n"].min()), *own["n"]}))
         axes.set_title(label(str(learner)), parse_math=False)
-    ticks = [1, NEAR_BEST, 1.5, 2, 3, 5, 10, 30, 100]
+    ticks = [1, 1.5, 2, 3, 5, 10, 30, 100]
     low, high = grid[0, 0].get_ylim()
     grid[0, 0].set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     grid[0, 0].set_ylim(max(low, 0.9), high)
@@ -138,8 +139,9 @@ def k_bias(table: pd.DataFrame) -> Drawing:
     legend_above(figure)
     two = table[table["k"] == 2]
     caption = (
-        "The bias, spread and RMSE of the k-fold estimate about the risk. With two folds the bias "
-        f"is {about(two['bias'])}, and the spread {about(two['spread'])}."
+        "The mean (bias) and standard deviation (spread) of the k-fold estimate less the risk. "
+        f"With two folds the bias is {about(two['bias'])}, and the spread "
+        f"{about(two['spread'])}."
     )
     if "corrected_ratio" in two and two["corrected_ratio"].notna().all():
         factors = [
@@ -148,7 +150,7 @@ def k_bias(table: pd.DataFrame) -> Drawing:
         ]
         caption += (
             " Burman's correction estimates the bias from the same fits, and subtracts it. That "
-            f"multiplies the RMSE of two folds by {listed(factors)}."
+            f"multiplies the error (RMSE) of two folds by {listed(factors)}."
         )
     return Drawing(figure, f"{caption} {_how_measured(table)}")
 

@@ -82,6 +82,7 @@ def _row(own: pd.DataFrame, all_errors: pd.DataFrame) -> dict[str, Any]:
         corrected = (own["corrected"] - own["risk"]).to_numpy()
         row |= columns(
             corrected_bias=estimates.mean(corrected),
+            corrected_spread=estimates.root_mean_square(corrected - corrected.mean()),
             corrected_rmse=estimates.root_mean_square(corrected),
             corrected_ratio=estimates.root_ratio(corrected**2, errors**2),
         )

@@ -100,7 +100,7 @@ POOR = _remark(
     "that on the fewest",
 )
 DIFFER = _remark(
-    f"Section 4: they differ most on {MODERATE[0]} to {MODERATE[-1]} rows",
+    f"Section 4: the gap is clearest on {MODERATE[0]} to {MODERATE[-1]} rows",
     f"{GAP} at a size outside that range",
     "its mean within the range",
 )
