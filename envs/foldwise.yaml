@@ -1,4 +1,5 @@
-# The dependencies of pyproject.toml, from conda-forge; a test keeps the two in step.
+# An environment to run foldwise in, once `pip install --no-deps --editable .` has added it.
+# These are the dependencies of pyproject.toml, from conda-forge; a test keeps the two in step.
 name: foldwise
 channels: [conda-forge, nodefaults]
 dependencies:

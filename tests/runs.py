@@ -10,6 +10,8 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).parents[1]
+# Each job starts Python anew, and should not compile the package anew.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
 
 
 def command(directory, *arguments, config=None, cores=2, root=ROOT, files=None):
@@ -29,7 +31,7 @@ def snakemake(directory, *arguments, sources=None, check=True, **options):
     """Run it; `sources` is a folder with another copy of the package."""
     done = subprocess.run(
         command(directory, *arguments, **options),
-        env=os.environ | ({"PYTHONPATH": str(sources)} if sources else {}),
+        env=ENVIRONMENT | ({"PYTHONPATH": str(sources)} if sources else {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -48,7 +50,14 @@ def planned(directory, *arguments, **options):
 
 def copy_checkout(folder, *others):
     """Copy the workflow, and these other folders of the checkout. Each file gets a new time."""
-    for name in ("config", "data", "envs", "profiles", "workflow", *others):
+    for name in ("config", "data", "profiles", "workflow", *others):
         shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copy)
     shutil.copy(ROOT / "Snakefile", folder)
     return folder
+
+
+def pdflatex(document, directory):
+    """Compile in this directory, and leave the PDF beside the document."""
+    options = ["-interaction=nonstopmode", "-halt-on-error", "-output-directory", document.parent]
+    done = subprocess.run(["pdflatex", *options, document], cwd=directory, capture_output=True)
+    assert done.returncode == 0, done.stdout[-2000:].decode(errors="replace")

@@ -1,3 +1,4 @@
+import re
 from copy import deepcopy
 
 import pandas as pd
@@ -49,6 +50,10 @@ def curves(text):
         ("studies: {ridge_map: {datasets: [linear]}}", "go together"),
         ("figures: {widht: 3}", "widht"),
         ("figures: {only: [k_swoop]}", "k_swoop"),
+        ("figures: {width: 345px}", "figures.width"),
+        ("figures: {font: No Such Font}", "no font 'No Such Font'"),
+        ("figures: {panels: {k_swoop: {learners: [svm]}}}", "k_swoop"),
+        ("figures: {panels: {k_sweep: {learners: [svn]}}}", "'svn' is not among the learners"),
         ("studies: {learning_curve: {}}", "unknown key 'learning_curve'"),
         ("studies: {learning_curves: {run: [nothing]}}", "nothing"),
         ("datasets: {'../up': {kind: linear}}", r"\.\./up"),
@@ -158,6 +163,8 @@ def test_snakemake_refuses_before_any_job_starts(tmp_path):
     assert "Traceback" not in done.stdout and not (tmp_path / "logs").exists()
 
 
-def test_the_workflow_passes_snakemakes_lint(tmp_path):
-    done = snakemake(tmp_path, "--lint", "text", config={"studies": {"repeats": {}}})
-    assert "good condition" in done.stdout and "repeats no longer exists" in done.stdout
+def test_snakemakes_lint_asks_only_for_the_conda_environments_that_we_do_without(tmp_path):
+    done = snakemake(tmp_path, "--lint", "text", config={"studies": {"repeats": {}}}, check=False)
+    lints = set(re.findall(r"^ +\* (.*):$", done.stdout, re.MULTILINE))
+    assert lints == {"Specify a conda environment or container for each rule."}
+    assert "repeats no longer exists" in done.stdout

@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 import yaml
-from runs import ROOT, command, copy_checkout, planned, snakemake
+from runs import ROOT, command, copy_checkout, pdflatex, planned, snakemake
 from snakemake.utils import update_config
 
 from foldwise.display.theme import theme
@@ -123,7 +123,7 @@ def test_the_report_is_a_short_article_and_says_that_it_is_a_smoke_runs(smoke):
 
 def test_snakemakes_own_report_has_the_captions(smoke):
     snakemake(smoke, "--report", "snakemake.html")
-    assert "training error and leave-one-out error" in (smoke / "snakemake.html").read_text()
+    assert "This is a smoke run" in (smoke / "snakemake.html").read_text()
 
 
 def test_a_second_run_of_every_stage_does_nothing(smoke):
@@ -148,13 +148,59 @@ def test_in_a_copied_folder_only_an_edited_experiment_runs_again(smoke, tmp_path
     assert {part.partition("/")[0] for part in fitted(outputs)} == {"learning_curves"}
 
 
-def test_a_fresh_clone_redraws_its_figures_but_never_from_a_smoke_run(tmp_path):
+def test_a_fresh_clone_rebuilds_its_figures_and_redraws_them_with_no_simulation(tmp_path):
     copy_checkout(tmp_path, "figures")
-    outputs = planned(tmp_path, "all", "validation", root=tmp_path)
-    assert {"results/figures/cheng_figure_1.png", "results/validation/gaps_found.png"} <= outputs
+    outputs = planned(tmp_path, "figures/cheng_figure_1.png", "redraw", root=tmp_path, files=[])
+    assert {"results/learning_curves.csv", "results/redrawn/macros.tex"} <= outputs
+    assert {part.partition("/")[0] for part in fitted(outputs)} == {"learning_curves"}
+
+
+def test_a_changed_width_alone_never_replaces_the_committed_figures(tmp_path):
+    options = {"root": copy_checkout(tmp_path, "figures"), "files": []}
+    options["config"] = {"figures": {"width": 5}}
+    outputs = planned(tmp_path, "all", "validation", **options)
+    assert {"results/redrawn/cheng_figure_1.png", "results/redrawn/gaps_found.png"} <= outputs
     assert all(path.startswith("results/") for path in outputs)
-    outputs = planned(tmp_path, "figures/cheng_figure_1.png", root=tmp_path, files=[])
-    assert "results/learning_curves.csv" in outputs
+    done = snakemake(tmp_path, "figures/k_sweep.pdf", check=False, **options)
+    assert done.returncode != 0 and "ask for results/redrawn/k_sweep.pdf" in done.stdout
+
+
+def test_redraw_takes_a_committed_table_only_for_the_settings_behind_it(smoke, tmp_path):
+    checkout = copy_checkout(tmp_path)
+    shutil.copytree(smoke / "figures", checkout / "figures")
+    style = {"only": ["risk_curves", "ridge_map"], "formats": ["pgf"], "width": "345pt"}
+    style["panels"] = {"risk_curves": {"learners": ["tree"]}}
+    config = {"figures": style, "studies": {"ridge_map": {"options": {"draws": 25}}}}
+    snakemake(checkout, "redraw", root=checkout, config=config)
+
+    redrawn = checkout / "results/redrawn"
+    assert [path.name for path in checkout.glob("results/parts/*")] == ["ridge_map"]
+    assert set(pd.read_csv(redrawn / "ridge_map.csv")["draws"]) == {25}
+    picture = (redrawn / "risk_curves.pgf").read_text()
+    assert "{4.773765in}" in picture and "tree" in picture and "SVM" not in picture
+    for path in smoke.glob("figures/*"):
+        assert (checkout / "figures" / path.name).read_bytes() == path.read_bytes()
+
+
+def test_the_gallery_shows_every_figure_in_its_group_and_its_links_lead_to_files(smoke):
+    page = (smoke / "figures/README.md").read_text()
+    names = re.findall(r"^### (\w+)$", page, re.MULTILINE)
+    assert sorted(names) == sorted(path.stem for path in smoke.glob("figures/*.png"))
+    figures = [study.FIGURES[name] for name in names]
+    assert all(each.group and each.section and each.point for each in figures)
+    assert len(re.findall(r"^## ", page, re.MULTILINE)) == 4
+    assert all((smoke / "figures" / link).exists() for link in re.findall(r"\]\((\w.*?)\)", page))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_the_example_paper_and_every_caption_compile(smoke, tmp_path):
+    """The figures go in as PDFs, which the smoke run has drawn."""
+    paper = (ROOT / "examples/paper/paper.tex").read_text()
+    preamble, _, body = paper.replace("results/redrawn", "figures").partition(r"\begin{document}")
+    others = "".join(rf"\pdffigure{{{pdf.stem}}}\clearpage" for pdf in smoke.glob("figures/*.pdf"))
+    body = others + body.replace("pgffigure", "pdffigure")
+    (tmp_path / "paper.tex").write_text(rf"{preamble}\begin{{document}}{body}")
+    pdflatex(tmp_path / "paper.tex", smoke)
 
 
 def test_check_results_names_what_moved(smoke):
@@ -163,21 +209,21 @@ def test_check_results_names_what_moved(smoke):
 
 
 def test_one_core_killed_and_resumed_gives_the_bytes_of_two_cores(smoke, tmp_path):
-    table = "results/learning_curves.csv"
+    parts = [f"results/parts/learning_curves/titanic-{name}.parquet" for name in ("ridge", "knn")]
     run = psutil.Popen(
-        command(tmp_path, table, cores=1), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        command(tmp_path, *parts, cores=1), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     try:
         while not list(tmp_path.glob("results/parts/*/*.parquet")):
             assert run.poll() is None
             time.sleep(0.05)
         run.suspend()
-        assert "another run" in snakemake(tmp_path, table, check=False).stdout
+        assert "another run" in snakemake(tmp_path, *parts, check=False).stdout
     finally:
         for process in [*run.children(recursive=True), run]:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         run.wait()
-    assert not (tmp_path / table).exists()
-    snakemake(tmp_path, table, cores=1)
-    assert (tmp_path / table).read_bytes() == (smoke / table).read_bytes()
+    assert not all((tmp_path / part).exists() for part in parts)
+    snakemake(tmp_path, *parts, cores=1)
+    assert all((tmp_path / part).read_bytes() == (smoke / part).read_bytes() for part in parts)

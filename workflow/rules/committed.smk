@@ -67,7 +67,7 @@ def redrawn_files(wildcards):
     only = CONFIG.figures.only
     names = [*GALLERY, *(name for name in figures_of("validation") if only or committed_table(name))]
     stale = [name for name in names if not committed_table(name)]
-    if stale and is_redraw():
+    if stale:
         print(
             f"No committed table has this config's numbers for {', '.join(stale)}. They are drawn "
             "from results/, after any experiment that is missing or out of date there.",
@@ -75,6 +75,13 @@ def redrawn_files(wildcards):
         )
     # The verdicts rest on every experiment, which a few chosen figures should not wait for.
     exports = not only or are_exports_committed()
+    macros = Path(REDRAWN, "macros.tex")
+    if not exports and macros.exists() and not has_stamp(macros, exports_stamp()):
+        print(
+            f"warning: the verdicts and macros in {REDRAWN}/ are those of another config. "
+            "Leave out figures.only to renew them.",
+            file=sys.stderr,
+        )
     return [*figure_files(names, REDRAWN), *gallery_and_exports(REDRAWN, exports)]
 
 

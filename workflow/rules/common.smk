@@ -130,11 +130,14 @@ def job_of(wildcards):
 
 
 def prerequisites(wildcards):
-    """Titanic and the compiled engines, if the job uses them."""
+    """Titanic and the compiled engines, if the job uses them.
+
+    Neither is `ancient`: whenever such an input is made, Snakemake overlooks the job's own changes.
+    """
     job = job_of(wildcards)
     kinds = {case.learner[1].kind for case in job.cases if case.learner}
     files = [f"results/.compiled-{kind}" for kind in ("knn", "svm", "tree") if kind in kinds]
-    return [*map(ancient, files), *(path for path in job.data_files() if path == TITANIC)]
+    return [*files, *(path for path in job.data_files() if path == TITANIC)]
 
 
 def checksums(paths):

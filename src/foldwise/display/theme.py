@@ -61,16 +61,17 @@ class Drawing(NamedTuple):
 def theme(width: float = 7.0, font_size: float = 8.0, font: str = "sans-serif") -> Iterator[None]:
     """Draw and save inside this context. The width is in inches, the font size in points.
 
-    The font is `serif`, `sans-serif` or a font's name. Those of `FONTS` fill in what it lacks.
+    The font is `serif`, `sans-serif` or a font's name. Others fill in the symbols that it lacks.
     """
     with mpl.rc_context():
         mpl.rcdefaults()
         style: dict[Any, Any] = {
             **sns.axes_style("ticks"),
-            "font.family": [font, "STIXGeneral", "DejaVu Sans"],
+            "font.family": [font, "STIXGeneral", "DejaVu Serif", "DejaVu Sans"],
             "font.serif": FONTS["serif"],
             "font.sans-serif": FONTS["sans-serif"],
-            "mathtext.fontset": "dejavusans" if "sans" in font.lower() else "stix",
+            "mathtext.fontset": "dejavusans" if font == "sans-serif" else "stix",
+            "mathtext.default": "it" if font in FONTS else "regular",
             "font.size": font_size,
             "axes.titlesize": "medium",
             "axes.titley": 1.0,
