@@ -1,30 +1,29 @@
 """`foldwise replicate --data`: what it refuses, the config that it writes, and a whole run."""
 
-from itertools import product
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.special import expit
-from foldwise.replication.studies.k_sweep import run as k_sweep
-from foldwise.simulation.datasets.synthetic import Threshold
-from foldwise.simulation.trial import pairs_of_classes
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.metrics import f1_score, mean_absolute_error, roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
 from foldwise.cli import replicate
 from foldwise.replication.own_table import Cost, Sizing
+from foldwise.replication.studies.k_sweep import run as k_sweep
 from foldwise.replication.studies.learning_curves import run as learning_curves
-from foldwise.simulation.datasets.synthetic import TwoGaussians
+from foldwise.simulation.datasets.synthetic import Threshold, TwoGaussians
 from foldwise.simulation.setting import Setting
+from foldwise.simulation.trial import pairs_of_classes
 
 DATA = ["--data", "ward 3.csv", "--target", "outcome"]
 MODELS = """from sklearn.naive_bayes import GaussianNB
@@ -133,7 +132,7 @@ class Shifted(GaussianNB):
 
 
 def test_auc_compares_two_rows_under_one_fit_that_saw_neither():
-    setting = Setting("mine", "bayes", TwoGaussians(prior=0.2), GaussianNB())
+    setting = Setting("mine", "bayes", TwoGaussians(), GaussianNB())
     options = {"test_size": 50, "repetitions": range(1), "seed": 1, "scoring": "roc_auc"}
     found = learning_curves.run(setting, sizes=[15], **options).iloc[0]
     draw = setting.draw(15, 50, 1, "learning_curves", 0).sample

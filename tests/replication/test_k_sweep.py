@@ -1,23 +1,27 @@
-import yaml
-from runs import ROOT
-from scipy.special import comb
-from foldwise.catalogue import make_learner
-from foldwise.replication.written import DOUBT
-from foldwise.replication.verdicts import decide
-from foldwise.replication.studies.k_sweep.summary import fold_checks
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from runs import ROOT
+from scipy.special import comb
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
+from foldwise.catalogue import make_learner
 from foldwise.cv.folds import partition
 from foldwise.replication.studies.k_sweep import k_bounds, results, ridge_map
 from foldwise.replication.studies.k_sweep import run as k_sweep
 from foldwise.replication.studies.k_sweep.ridge_map import LinearSamples, RidgeFits
-from foldwise.replication.studies.k_sweep.summary import shown_good_k, smallest_good_k, summarise
+from foldwise.replication.studies.k_sweep.summary import (
+    fold_checks,
+    shown_good_k,
+    smallest_good_k,
+    summarise,
+)
+from foldwise.replication.verdicts import decide
+from foldwise.replication.written import DOUBT
 from foldwise.seeds import stream
 from foldwise.simulation.datasets import Table
 from foldwise.simulation.datasets.synthetic import Linear, RandomLabels

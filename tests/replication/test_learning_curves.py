@@ -1,25 +1,24 @@
 """The learning curves: their losses on few rows, the remarks' verdicts, and the results."""
 
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
-from foldwise.cv.splits import join, leave_one_out, scored_on
-from foldwise.replication.studies.learning_curves import controls
-from foldwise.replication.written import DOUBT
-from foldwise.simulation.datasets.synthetic import RandomLabels, TwoGaussians
-from foldwise.simulation.setting import Setting
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.dummy import DummyClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options
+from foldwise.cv.splits import join, leave_one_out, scored_on
 from foldwise.display.theme import theme
-from foldwise.replication.studies.learning_curves import remarks, results
+from foldwise.replication.studies.learning_curves import controls, remarks, results
 from foldwise.replication.studies.learning_curves.small_samples import losses
 from foldwise.replication.verdicts import decide
+from foldwise.replication.written import DOUBT
+from foldwise.simulation.datasets.synthetic import RandomLabels, TwoGaussians
+from foldwise.simulation.setting import Setting
 
 
 @pytest.mark.parametrize("labels", ["00000", "00100", "11011", "01011", "01"])

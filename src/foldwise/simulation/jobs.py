@@ -1,6 +1,5 @@
 """From the config to jobs. Run as a program, it carries out one: `JOB_AS_JSON OUTPUT`."""
 
-from foldwise.simulation.datasets import imported
 import inspect
 import re
 import sys
@@ -23,7 +22,15 @@ from foldwise.simulation.config import (
     checked,
     section_of,
 )
-from foldwise.simulation.datasets import Distribution, Population, Table, processes, real, synthetic
+from foldwise.simulation.datasets import (
+    Distribution,
+    Population,
+    Table,
+    imported,
+    processes,
+    real,
+    synthetic,
+)
 from foldwise.simulation.fingerprint import fingerprint
 from foldwise.simulation.setting import Setting
 

@@ -395,7 +395,7 @@ def _cheng_result(summary: pd.DataFrame) -> str:
 
 
 def _controls_results(controls: pd.DataFrame) -> dict[str, str]:
-    """The table of the controls and, where the run has those of the default config, their lesson."""
+    """The table of the controls and, if they are those of the default config, their lesson."""
     last = controls[controls["n"] == controls["n"].max()]
     rows = [
         {

@@ -193,7 +193,7 @@ def stability_orders(table: pd.DataFrame) -> Drawing:
 def _draw_panels(
     all_axes: np.ndarray, table: pd.DataFrame, x: str
 ) -> list[tuple[Axes, pd.DataFrame]]:
-    """A panel for each data set, and a line for each learner. Returns those where a loss changed."""
+    """A line for each learner in its data set's panel. Returns the panels where a loss changed."""
     styles, drawn = _learner_styles(table), []
     for axes, (_, panel) in zip(all_axes, table.groupby("dataset", sort=False), strict=True):
         log_x(axes, panel[x])
@@ -282,8 +282,8 @@ def _decay(slopes: pd.DataFrame, curves: pd.DataFrame) -> str:
         <= margin,
         "{names} changed too rarely for a rate to be fitted: at some size, no deletion changed a "
         "loss.": excess.isna() & has_changed,
-        "{names} never changed an answer, whichever rows we deleted. That says nothing of accuracy: "
-        "a model that always predicts the commonest class is as stable.": ~has_changed,
+        "{names} never changed an answer, whichever rows we deleted. That says nothing of "
+        "accuracy: a model that always predicts the commonest class is as stable.": ~has_changed,
     }
     sentences = [
         text.format(
