@@ -161,10 +161,11 @@ def pair_losses(problem, k, groups, seed, **plan):
 
 
 def table_of(table, fold, groups=None, low=-np.inf, high=np.inf):
-    """Made-up losses of every pair of folds."""
+    """Made-up losses of every pair of folds: entry [row, j] is without fold j too."""
     plan = Plan(np.zeros(len(fold)), fold[None], choose_pairs(table.shape[1], np.inf), groups)
     span = Range(low, high, is_rate=(low, high) == (0, 1), has_floor=low == 0, has_tail=high > 1)
-    return Influences(table[None], plan, MeanLoss.of(NAMED["squared"], None), span)
+    laid_out = np.take_along_axis(table, plan.columns.argsort(axis=1)[fold], axis=1)
+    return Influences(laid_out[None], plan, MeanLoss.of(NAMED["squared"], None), span)
 
 
 def fixed_model(losses, k=5, **ends):

@@ -1,12 +1,14 @@
-"""Signs, in the held-out losses, that the data need a look.
+"""What the held-out losses show: wild rows, uneven weights, and how heavy their tail is.
 
 `name_rows` turns positions among the losses into a phrase such as "rows 3 and 8", and into their
 positions in the data.
 """
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy import special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 
@@ -15,6 +17,14 @@ NameRows = Callable[[np.ndarray], tuple[str, tuple[int, ...]]]
 WILD = 100
 """A row is wild if its loss is so many times further out than those of 19 rows in 20."""
 FEWEST_UNITS = 5
+PRIOR_SHAPE, PRIOR_DEVIATION = 0.0, 0.4
+"""The normal prior of a tail's shape, which is 0 for an exponential tail."""
+HEAVIEST_SHAPE = 0.9
+"""Near 1, the mean of the tail grows without bound, and says more of the shape than of the data."""
+PLAUSIBLE = 1.92
+"""A law is plausible if its log posterior is within this of the best, as in a 95% test."""
+_RATES = np.geomspace(0.01, 100, 200)
+"""The shapes over the scales that are tried, where the median excess is 1."""
 
 
 def wild_rows(distances: np.ndarray, name_rows: NameRows) -> Iterator[Diagnostic]:
@@ -43,3 +53,30 @@ def few_units(shares: np.ndarray, unit: str) -> Iterator[Diagnostic]:
             f"{effective:.1f} independent {unit}s, and the interval is rough. More {unit}s would "
             "help, or more even weights in sample_weight.",
         )
+
+
+def beyond_the_largest(values: np.ndarray) -> float:
+    """The mean of the values that are rarer than one in this sample, or infinity if it has none.
+
+    Generalised Pareto laws are fitted to the largest values, and the heaviest plausible one is
+    used: a sample that lacks its rare large values makes the tail look light, too.
+
+    >>> beyond_the_largest((np.arange(1, 1000) / 1000) ** -2.0)
+    inf
+    """
+    count = int(min(len(values) / 2, 1.5 * len(values) ** 0.6))
+    threshold = np.partition(values, -count - 1)[-count - 1]
+    excess = values[values > threshold] - threshold
+    if len(excess) < 2:
+        return float(values.max())
+    rates = _RATES / np.median(excess)
+    # Given the ratio of shape to scale, the likeliest shape has a closed form.
+    shapes = np.log1p(np.outer(rates, excess)).mean(axis=1)
+    posterior = len(excess) * (np.log(rates / shapes) - shapes)
+    posterior -= ((shapes - PRIOR_SHAPE) / PRIOR_DEVIATION) ** 2 / 2
+    lightest, heaviest = np.flatnonzero(posterior >= posterior.max() - PLAUSIBLE)[[0, -1]]
+    if shapes[lightest] >= 1:
+        return math.inf
+    chosen = min(heaviest, np.searchsorted(shapes[1:], HEAVIEST_SHAPE))
+    shape, scale = min(shapes[chosen], HEAVIEST_SHAPE), shapes[chosen] / rates[chosen]
+    return float(threshold + scale * (special.boxcox(len(excess), shape) + 1) / (1 - shape))

@@ -204,7 +204,8 @@ def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:
     if plan.groups is not None:
         rows += f" in {count(plan.groups.max() + 1, 'group')}"
     how = f"on a test set of {rows}" if plan.is_test_set else f"on {rows} by {_folds(plan)}"
-    return f"We estimated the {weighted}{score.label.text}{of} {how}."
+    notes = [each.sentence for each in predictions.diagnostics if each.is_note]
+    return " ".join([f"We estimated the {weighted}{score.label.text}{of} {how}.", *notes])
 
 
 def about_limits(plan: Plan, level: float, subject: str = "interval") -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from foldwise.inference import over_time, tails
+from foldwise.diagnostics import losses, over_time
 from foldwise.inference.influences import Influences, Range
 from foldwise.inference.plan import PERIODS
 
@@ -233,7 +233,7 @@ def beyond_the_largest(values: Influences) -> float:
     """For a loss with no bound: the influence to expect of a unit beyond all that were seen."""
     span = values.range
     is_open = span.has_floor and span.has_tail and math.isinf(span.high)
-    return tails.beyond_the_largest(_unit_influences(values)) if is_open else 0.0
+    return losses.beyond_the_largest(_unit_influences(values)) if is_open else 0.0
 
 
 def _unit_influences(values: Influences) -> np.ndarray:
