@@ -38,14 +38,10 @@ studies:
   coverage:
     cases_per_job: 1
     repetitions_per_job: 500
-    options: {repetitions: 4000, expensive_repetitions: 4000, nested_partitions: 50}
-  nested_cv:
-    cases_per_job: 1
-    repetitions_per_job: 100
-    options: {repetitions: 1000, nested_partitions: 200}
+    options: {repetitions: 4000}
   scores:
     cases_per_job: 1
-    options: {repetitions: 2000, expensive_repetitions: 2000}
+    options: {repetitions: 2000}
   questions:
     options: {repetitions: 2000}
   hard_samples:
@@ -59,7 +55,7 @@ studies:
   published:
     cases_per_job: 1
     repetitions_per_job: 50
-    options: {test_size: 100000, repetitions: 500, expensive_repetitions: 500, nested_partitions: 200}
+    options: {test_size: 100000, repetitions: 500, nested_partitions: 200}
   # The benchmark's whole grid.
   benchmark:
     cases_per_job: 1
@@ -70,7 +66,9 @@ studies:
     run: []
     options:
       {sizes: [100, 500, 1000, 5000, 10000], test_size: 100000, repetitions: 500,
-       expensive_repetitions: 500}
+       expensive_repetitions: 500,
+       expensive_methods: [splits.corrected_t, ours.foldwise_15, ours.from_folds, folds.usual,
+                           splits.nested_cv, splits.conservative_z]}
     cases:
       bates_classif_100: {reserved: true}
       chen_10: {reserved: true}

@@ -65,12 +65,9 @@ studies:
     options: {n: 40, dimensions: [2, 40], penalties: [0.01, 1000], draws: 20}
   coverage:
     run: [linear-ridge, linear_20-ridge]
-    options: {repetitions: 20, expensive_repetitions: 5, nested_partitions: 2}
+    options: {repetitions: 20}
   certificate:
     options: {sizes: [50, 100], error_draws: 40, interval_draws: 3, stability_draws: 20, test_size: 100}
-  nested_cv:
-    run: [linear-ridge]
-    options: {repetitions: 5, nested_partitions: 2}
   scores:
     run: [auc_gaussians, f1_weights, rmse_time]
     options: {test_size: 500, repetitions: 10}
@@ -78,14 +75,14 @@ studies:
     run: [segments_ridge, gains_ridge, column_ridge, rows_ridge, calibration_slope_logistic]
     options: {n: 100, test_size: 1200, repetitions: 4}
   hard_samples:
-    run: [eight_groups, wild_rows]
+    run: [student_noise, lognormal_target, auc_2]
     options: {test_size: 500, repetitions: 10}
   benchmark:
     run: [regr_20-linear-100, classif_20-tree-100]
-    options: {test_size: 500, repetitions: 10, expensive_repetitions: 4}
+    options: {test_size: 500, repetitions: 6, expensive_repetitions: 4}
   published:
     run: [regr_20-100]
-    options: {repetitions: 10, expensive_repetitions: 4, nested_partitions: 2}
+    options: {repetitions: 10, nested_partitions: 2}
   comparison:
     run: [noise_2, groups, f1]
     options: {test_size: 200, repetitions: 10}

@@ -12,6 +12,10 @@ datasets:
   five_classes: {kind: gaussian_classes, params: {classes: 5, radius: 2}}
   twenty_classes: {kind: gaussian_classes, params: {classes: 20, radius: 6}}
   forty_classes: {kind: gaussian_classes, params: {classes: 40, radius: 12}}
+  thirty_classes: {kind: gaussian_classes, params: {classes: 30, radius: 9}}
+  fewer_positives: {kind: gaussian_classes, params: {rare: 0.02}}
+  one_in_1000: {kind: gaussian_classes, params: {radius: 0.25, rare: 0.001}}
+  three_in_1000: {kind: gaussian_classes, params: {radius: 0.25, rare: 0.003}}
   few_positives: {kind: gaussian_classes, params: {rare: 0.03}}
   rare_third_class: {kind: gaussian_classes, params: {classes: 3, rare: 0.001}}
   binary_feature: {kind: binary_feature}
@@ -53,17 +57,9 @@ learners:
 
 studies:
   coverage:
-    cases_per_job: 4
-    options:
-      methods:
-        [ours.foldwise, ours.foldwise_15, ours.from_folds, folds.usual, splits.corrected_t,
-         splits.five_by_two, splits.nested_cv_once]
-      expensive_methods: [splits.conservative_z, splits.nested_cv]
-      nested_partitions: 5
-      test_size: 2000
-      repetitions: 300
-      expensive_repetitions: 50
-    cases: &coverage_cases
+    cases_per_job: 6
+    options: {methods: [ours.foldwise, folds.usual], test_size: 2000, repetitions: 150}
+    cases:
       linear-ridge: {dataset: linear, learner: ridge, n: 50}
       linear_50-ridge: {dataset: linear_50, learner: ridge, n: 100}
       linear_20-ridge: {dataset: linear_20, learner: ridge, n: 50, reserved: true}
@@ -89,27 +85,11 @@ studies:
       breast_cancer-logistic: {dataset: breast_cancer, learner: logistic, n: 100, loss: log}
       titanic_population-logistic: {dataset: titanic_population, learner: logistic, n: 300, test_size: 6000, reserved: true}
 
-  # Nested cross-validation with the 50 partitions of its authors' package, on the first samples.
-  nested_cv:
-    cases_per_job: 12
-    options:
-      methods: [ours.foldwise, splits.package, splits.experiments]
-      nested_partitions: 50
-      test_size: 2000
-      repetitions: 15
-    cases: *coverage_cases
-
   # Every third case is reserved: it was not run until the intervals were final.
   scores:
-    cases_per_job: 4
+    cases_per_job: 9
     options:
-      methods:
-        [ours.foldwise, ours.foldwise_15, ours.from_folds, folds.folds_t, folds.corrected_t,
-         folds.usual, folds.ledell]
-      expensive_methods: [ours.foldwise_5, folds.bootstrap]
-      test_size: 8000
-      repetitions: 200
-      expensive_repetitions: 50
+      {methods: [ours.foldwise], percents: [95], test_size: 8000, repetitions: 150}
     cases:
       auc_gaussians: {dataset: two_gaussians, learner: ridge, n: 100, scoring: roc_auc}
       auc_rare: {dataset: rare_class, learner: ridge, n: 300, scoring: roc_auc}
@@ -117,9 +97,9 @@ studies:
       auc_no_signal: {dataset: random_labels, learner: ridge, n: 100, scoring: roc_auc}
       auc_neighbours: {dataset: two_gaussians, learner: knn, n: 100, scoring: roc_auc}
       auc_cancer: {dataset: breast_cancer, learner: ridge, n: 100, scoring: roc_auc, reserved: true}
-      ap_gaussians: {dataset: two_gaussians, learner: ridge, n: 100, scoring: average_precision, repetitions: 100, expensive_repetitions: 25}
-      ap_rare: {dataset: rare_class, learner: ridge, n: 400, scoring: average_precision, repetitions: 100, expensive_repetitions: 25}
-      ap_titanic: {dataset: titanic_population, learner: ridge, n: 200, scoring: average_precision, reserved: true, repetitions: 100, expensive_repetitions: 25}
+      ap_gaussians: {dataset: two_gaussians, learner: ridge, n: 100, scoring: average_precision}
+      ap_rare: {dataset: rare_class, learner: ridge, n: 400, scoring: average_precision}
+      ap_titanic: {dataset: titanic_population, learner: ridge, n: 200, scoring: average_precision, reserved: true}
       f1_gaussians: {dataset: two_gaussians, learner: ridge, n: 100, scoring: f1}
       f1_rare: {dataset: rare_class, learner: knn, n: 400, scoring: f1}
       f1_titanic: {dataset: titanic_population, learner: tree, n: 150, scoring: f1, reserved: true}
@@ -148,108 +128,98 @@ studies:
       auc_time: {dataset: two_gaussians, learner: ridge, n: 400, scoring: roc_auc, design: time}
       f1_time: {dataset: two_gaussians, learner: ridge, n: 400, scoring: f1, design: time, reserved: true}
 
+  # Each hard case has an easy one beside it, which the repairs must not widen much.
   hard_samples:
-    cases_per_job: 7
+    cases_per_job: 9
     options:
-      {methods: [ours.foldwise], dataset: linear, learner: ridge, n: 200,
-       scoring: neg_mean_squared_error, test_size: 10000, repetitions: 300}
+      {methods: [ours.foldwise], percents: [95], dataset: line, learner: ridge, n: 200,
+       scoring: neg_mean_squared_error, test_size: 10000, repetitions: 400}
     cases:
-      one_large_group: {n: 645, design: groups, groups: 30, group_sizes: one_large}
-      lognormal_groups: {n: 500, design: groups, groups: 50, group_sizes: lognormal}
-      pareto_groups: {n: 500, design: groups, groups: 50, group_sizes: pareto}
-      twelve_groups: {n: 240, design: groups, groups: 12}
-      eight_groups: {n: 160, design: groups, groups: 8}
-      gaussian_noise: {dataset: line, noise: gaussian}
-      student_noise: {dataset: line, noise: student_3}
-      lognormal_noise: {dataset: line, noise: lognormal}
-      wild_rows: {dataset: line, noise: wild_rows}
-      steady_noise: {title: "time, independent noise", dataset: line, n: 400, design: time, noise: gaussian}
-      serial_noise: {title: "time, AR(1) noise at 0.95", dataset: line, n: 400, design: time, noise: serial, autocorrelation: 0.95}
-      very_serial_noise: {title: "time, AR(1) noise at 0.99", dataset: line, n: 400, design: time, noise: serial, autocorrelation: 0.99}
-      growing_noise: {title: "time, noise that doubles", dataset: line, n: 400, design: time, noise: growing}
-      five_classes: {title: 5 classes in 150 rows, dataset: five_classes, learner: lda, n: 150, scoring: balanced_accuracy}
-      twenty_classes: {title: 20 classes in 150 rows, dataset: twenty_classes, learner: lda, n: 150, scoring: balanced_accuracy}
-      stratified_classes: {title: "20 classes in 150 rows, stratified", dataset: twenty_classes, learner: lda, n: 150, scoring: balanced_accuracy, stratify: true}
-      forty_classes: {title: 40 classes in 200 rows, dataset: forty_classes, learner: lda, scoring: balanced_accuracy}
-      many_positives: {title: "average precision, 50% positives", dataset: two_gaussians, scoring: average_precision}
+      gaussian_noise: {title: "Gaussian noise, 500 rows", n: 500, noise: gaussian}
+      student_noise: {title: "Student's noise, 3 degrees", noise: student}
+      student_4: {title: "Student's noise, 4 degrees, 1,000 rows", n: 1000, noise: student, degrees_of_freedom: 4, reserved: true}
+      lognormal_noise: {noise: lognormal}
+      lognormal_target: {title: "a lognormal target, 2,000 rows", n: 2000, noise: product}
+      wild_rows: {title: "two rows coded as −999", noise: wild_rows}
+      one_large_group: {dataset: linear, n: 645, design: groups, groups: 30, group_sizes: one_large, repetitions: 200}
+      pareto_groups: {title: 50 groups of very uneven size, dataset: linear, n: 500, design: groups, groups: 50, group_sizes: pareto, repetitions: 200}
+      eight_groups: {dataset: linear, n: 160, design: groups, groups: 8}
+      six_groups: {dataset: linear, n: 120, design: groups, groups: 6, reserved: true}
+      steady_noise: {title: "time, independent noise", n: 400, design: time, noise: gaussian}
+      serial_90: {title: "time, AR(1) noise at 0.9", n: 400, design: time, noise: serial, autocorrelation: 0.9, reserved: true}
+      serial_noise: {title: "time, AR(1) noise at 0.95", n: 400, design: time, noise: serial, autocorrelation: 0.95}
+      very_serial_noise: {title: "time, AR(1) noise at 0.99", n: 400, design: time, noise: serial, autocorrelation: 0.99}
+      growing_noise: {title: "time, noise that doubles", n: 400, design: time, noise: growing}
+      shrinking_noise: {title: "time, noise that halves", n: 400, design: time, noise: growing, growth: 0.5, reserved: true}
+      trend: {title: "time, R² of LightGBM on a trend", learner: lightgbm, n: 2000, design: trend, scoring: r2, repetitions: 100}
+      five_classes: {title: "balanced accuracy, 5 classes in 150 rows", dataset: five_classes, learner: lda, n: 150, scoring: balanced_accuracy, repetitions: 200}
+      twenty_classes: {title: "balanced accuracy, 20 classes in 150 rows", dataset: twenty_classes, learner: lda, n: 150, scoring: balanced_accuracy, repetitions: 200}
+      forty_classes: {title: "balanced accuracy, 40 classes in 200 rows", dataset: forty_classes, learner: lda, scoring: balanced_accuracy, repetitions: 200}
+      thirty_classes: {title: "macro F1, 30 classes in 200 rows", dataset: thirty_classes, learner: lda, scoring: f1_macro, repetitions: 200, reserved: true}
+      many_positives: {title: "average precision, 50% positives", dataset: two_gaussians, scoring: average_precision, repetitions: 200}
       few_positives: {title: "average precision, 3% positives", dataset: few_positives, scoring: average_precision}
-      every_row_once: {title: "tree, every row once", learner: tree}
-      every_row_twice: {title: "tree, every row twice", learner: tree, design: twice}
+      fewer_positives: {title: "average precision, 2% positives in 500 rows", dataset: fewer_positives, n: 500, scoring: average_precision, repetitions: 200, reserved: true}
+      auc_1: {title: "AUC of a test set, 1 positive", positives: 1, <<: &auc {methods: [ours.test_set], dataset: two_gaussians, scoring: roc_auc}}
+      auc_2: {title: "AUC of a test set, 2 positives", positives: 2, <<: *auc}
+      auc_3: {title: "AUC of a test set, 3 positives", positives: 3, <<: *auc}
+      auc_4: {title: "AUC of a test set, 4 positives", positives: 4, reserved: true, <<: *auc}
+      auc_5: {title: "AUC of a test set, 5 positives", positives: 5, <<: *auc}
+      rare_events: {title: "log loss of a test set, 0.1% events in 1,000 rows", dataset: one_in_1000, n: 1000, <<: &log {methods: [ours.test_set], learner: lda, scoring: neg_log_loss, test_size: 100000, repetitions: 200}}
+      less_rare_events: {title: "log loss of a test set, 0.3% events in 500 rows", dataset: three_in_1000, n: 500, reserved: true, <<: *log}
 
-  # The processes bates_classif_100 and chen_10, a third of the cases, are reserved.
+  # The processes bates_classif_100 and chen_10, a third of the cases, are reserved. The rivals
+  # that make many fits run only where fits are cheap. The rows are checked, to count the warnings.
   benchmark:
-    cases_per_job: 2
+    cases_per_job: 1
     options:
-      methods: [ours.foldwise_15, ours.from_folds, folds.usual]
-      expensive_methods:
-        [ours.foldwise, splits.corrected_t, splits.nested_cv_mlr3, splits.conservative_z]
-      splits: 25
-      splits_per_half: 5
-      nested_folds: 5
-      nested_partitions: 3
+      methods: [ours.foldwise]
+      expensive_methods: [splits.corrected_t, ours.foldwise_15, ours.from_folds, folds.usual]
+      percents: [95]
+      independent: false
       test_size: 10000
-      repetitions: 300
-      expensive_repetitions: 50
+      repetitions: 200
+      expensive_repetitions: 100
     cases:
-      regr_20-linear-100: {dataset: bates_regr_20, learner: linear_model, n: 100}
-      regr_20-linear-500: {dataset: bates_regr_20, learner: linear_model, n: 500}
+      regr_20-linear-100: {dataset: bates_regr_20, learner: linear_model, n: 100, expensive_methods: &all_rivals [splits.corrected_t, ours.foldwise_15, ours.from_folds, folds.usual, splits.nested_cv, splits.conservative_z]}
+      regr_20-linear-500: {dataset: bates_regr_20, learner: linear_model, n: 500, expensive_methods: *all_rivals}
       regr_100-linear-500: {dataset: bates_regr_100, learner: linear_model, n: 500}
-      classif_20-linear-100: {dataset: bates_classif_20, learner: linear_model, n: 100, repetitions: 200, expensive_repetitions: 10}
       classif_20-linear-500: {dataset: bates_classif_20, learner: linear_model, n: 500}
-      friedman1-linear-100: {dataset: friedman1, learner: linear_model, n: 100}
-      friedman1-linear-500: {dataset: friedman1, learner: linear_model, n: 500}
-      regr_100-ridge-100: {dataset: bates_regr_100, learner: moderate_ridge, n: 100}
-      regr_100-ridge-5000: {dataset: bates_regr_100, learner: moderate_ridge, n: 5000, repetitions: 150, expensive_repetitions: 15}
-      classif_20-ridge-10000: {dataset: bates_classif_20, learner: moderate_ridge, n: 10000, repetitions: 200, expensive_repetitions: 20}
+      friedman1-linear-100: {dataset: friedman1, learner: linear_model, n: 100, expensive_methods: *all_rivals}
+      regr_100-ridge-100: {dataset: bates_regr_100, learner: moderate_ridge, n: 100, expensive_methods: *all_rivals}
+      classif_20-ridge-10000: {dataset: bates_classif_20, learner: moderate_ridge, n: 10000}
+      classif_20-tree-100: {dataset: bates_classif_20, learner: small_tree, n: 100, expensive_methods: *all_rivals}
       regr_20-tree-500: {dataset: bates_regr_20, learner: small_tree, n: 500}
-      classif_20-tree-100: {dataset: bates_classif_20, learner: small_tree, n: 100}
-      friedman1-tree-1000: {dataset: friedman1, learner: small_tree, n: 1000, test_size: 20000}
-      regr_100-lasso-100: {dataset: bates_regr_100, learner: lasso, n: 100, repetitions: 200, expensive_repetitions: 15}
-      regr_20-lasso-1000: {dataset: bates_regr_20, learner: lasso, n: 1000, repetitions: 200, expensive_repetitions: 15}
-      friedman1-forest-500: {dataset: friedman1, learner: random_forest, n: 500, repetitions: 60, expensive_repetitions: 2}
-      classif_20-forest-100: {dataset: bates_classif_20, learner: random_forest, n: 100, repetitions: 70, expensive_repetitions: 2}
-      friedman1-lightgbm-500: {dataset: friedman1, learner: lightgbm, n: 500, repetitions: 150, expensive_repetitions: 4}
-      classif_20-lightgbm-500: {dataset: bates_classif_20, learner: lightgbm, n: 500, repetitions: 100, expensive_repetitions: 2}
-      regr_20-lightgbm-1000: {dataset: bates_regr_20, learner: lightgbm, n: 1000, repetitions: 80, expensive_repetitions: 2, test_size: 20000}
-      friedman1-lightgbm-10000: {dataset: friedman1, learner: lightgbm, n: 10000, repetitions: 80, expensive_methods: [ours.foldwise], expensive_repetitions: 30, test_size: 150000}
-      friedman1-boosting-1000: {dataset: friedman1, learner: hist_boosting, n: 1000, repetitions: 60, expensive_repetitions: 2, test_size: 20000}
-      regr_20-network-500: {dataset: bates_regr_20, learner: network, n: 500, repetitions: 80, expensive_repetitions: 3}
-      classif_20-network-100: {dataset: bates_classif_20, learner: network, n: 100, repetitions: 100, expensive_repetitions: 3}
-      classif_100-linear-500: {dataset: bates_classif_100, learner: linear_model, n: 500, reserved: true, repetitions: 60, expensive_repetitions: 3}
-      chen_10-linear-500: {dataset: chen_10, learner: linear_model, n: 500, reserved: true, repetitions: 200, expensive_repetitions: 20}
-      chen_10-linear-1000: {dataset: chen_10, learner: linear_model, n: 1000, reserved: true, test_size: 20000, repetitions: 200, expensive_repetitions: 20}
-      chen_10-ridge-100: {dataset: chen_10, learner: moderate_ridge, n: 100, reserved: true}
-      classif_100-ridge-5000: {dataset: bates_classif_100, learner: moderate_ridge, n: 5000, reserved: true, repetitions: 150, expensive_repetitions: 10}
-      chen_10-tree-500: {dataset: chen_10, learner: small_tree, n: 500, reserved: true, repetitions: 200, expensive_repetitions: 20}
-      classif_100-tree-100: {dataset: bates_classif_100, learner: small_tree, n: 100, reserved: true, repetitions: 200, expensive_repetitions: 30}
-      chen_10-lasso-100: {dataset: chen_10, learner: lasso, n: 100, reserved: true, repetitions: 150, expensive_repetitions: 10}
-      chen_10-forest-100: {dataset: chen_10, learner: random_forest, n: 100, reserved: true, repetitions: 70, expensive_repetitions: 2}
-      chen_10-lightgbm-500: {dataset: chen_10, learner: lightgbm, n: 500, reserved: true, repetitions: 70, expensive_repetitions: 0}
-      classif_100-boosting-100: {dataset: bates_classif_100, learner: hist_boosting, n: 100, reserved: true, repetitions: 60, expensive_repetitions: 0}
-      chen_10-network-500: {dataset: chen_10, learner: network, n: 500, reserved: true, repetitions: 70, expensive_repetitions: 2}
+      regr_100-lasso-100: {dataset: bates_regr_100, learner: lasso, n: 100}
+      classif_20-forest-100: {dataset: bates_classif_20, learner: random_forest, n: 100, repetitions: 100, expensive_methods: [splits.corrected_t]}
+      friedman1-lightgbm-500: {dataset: friedman1, learner: lightgbm, n: 500, repetitions: 100, expensive_methods: [splits.corrected_t]}
+      friedman1-lightgbm-10000: {dataset: friedman1, learner: lightgbm, n: 10000, test_size: 100000, repetitions: 100, expensive_methods: [splits.corrected_t]}
+      regr_20-network-500: {dataset: bates_regr_20, learner: network, n: 500, repetitions: 100, expensive_methods: [splits.corrected_t]}
+      chen_10-linear-500: {dataset: chen_10, learner: linear_model, n: 500, reserved: true, expensive_methods: *all_rivals}
+      chen_10-ridge-100: {dataset: chen_10, learner: moderate_ridge, n: 100, reserved: true, expensive_methods: *all_rivals}
+      classif_100-ridge-5000: {dataset: bates_classif_100, learner: moderate_ridge, n: 5000, reserved: true}
+      classif_100-tree-100: {dataset: bates_classif_100, learner: small_tree, n: 100, reserved: true}
+      chen_10-lasso-100: {dataset: chen_10, learner: lasso, n: 100, reserved: true}
+      chen_10-lightgbm-500: {dataset: chen_10, learner: lightgbm, n: 500, reserved: true, repetitions: 100, expensive_methods: [splits.corrected_t]}
+      classif_100-boosting-100: {dataset: bates_classif_100, learner: hist_boosting, n: 100, reserved: true, repetitions: 100, expensive_methods: [splits.corrected_t]}
 
   # The rivals alone, set up as behind the benchmark's published figures.
   published:
     cases_per_job: 5
     options:
-      methods: [folds.usual, splits.corrected_t]
-      expensive_methods: [splits.nested_cv_mlr3]
+      methods: [folds.usual, splits.corrected_t, splits.nested_cv]
       percents: [95]
       learner: linear_model
+      stratify: false
       splits: 10
-      splits_per_half: 5
-      nested_folds: 5
-      nested_partitions: 20
+      nested_partitions: 10
       test_size: 10000
-      repetitions: 200
-      expensive_repetitions: 30
+      repetitions: 100
     cases:
       regr_20-100: {dataset: bates_regr_20, n: 100}
       regr_20-500: {dataset: bates_regr_20, n: 500}
       regr_100-500: {dataset: bates_regr_100, n: 500}
       classif_20-100: {dataset: bates_classif_20, n: 100}
       classif_20-500: {dataset: bates_classif_20, n: 500}
-      classif_100-500: {dataset: bates_classif_100, n: 500, repetitions: 60, expensive_repetitions: 4}
       friedman1-100: {dataset: friedman1, n: 100}
       friedman1-500: {dataset: friedman1, n: 500}
       chen_10-500: {dataset: chen_10, n: 500}
@@ -258,10 +228,7 @@ studies:
   comparison:
     cases_per_job: 3
     options:
-      methods:
-        [comparisons.foldwise, comparisons.holm, comparisons.own, comparisons.nested,
-         comparisons.bootstrap]
-      expensive_methods: [comparisons.foldwise_15]
+      methods: [comparisons.foldwise, comparisons.holm, comparisons.own]
       percents: [90]
       dataset: random_labels
       learner: ridge
@@ -273,24 +240,24 @@ studies:
       noise_20: {title: pure noise, candidates: 20, separations: [0, 0]}
       noise_50: {title: pure noise, candidates: 50, separations: [0, 0], reserved: true}
       noise_auc: {title: pure noise by AUC, candidates: 5, separations: [0, 0], scoring: roc_auc}
-      equal_10: {title: equal signal, candidates: 10, separations: [1.5, 1.5], expensive_repetitions: 100}
+      equal_10: {title: equal signal, candidates: 10, separations: [1.5, 1.5]}
       equal_30: {title: equal signal, candidates: 30, separations: [2.5, 2.5], n: 200, reserved: true}
       unequal_2: {title: unequal signal, separations: [1, 2]}
       unequal_10: {title: unequal signal, candidates: 10, separations: [0.5, 2]}
       unequal_30: {title: unequal signal, candidates: 30, separations: [1, 2], n: 200, reserved: true}
-      unequal_auc: {title: unequal signal by AUC, candidates: 5, separations: [0.5, 2], scoring: roc_auc, expensive_repetitions: 100}
+      unequal_auc: {title: unequal signal by AUC, candidates: 5, separations: [0.5, 2], scoring: roc_auc}
       penalties: {title: ridge penalties, dataset: linear_50, candidates: 15, vary: [alpha, 0.1, 1000]}
-      depths: {title: tree depths, dataset: titanic_population, learner: tree, n: 200, candidates: 8, vary: [max_depth, 1, 8], reserved: true, expensive_repetitions: 100}
+      depths: {title: tree depths, dataset: titanic_population, learner: tree, n: 200, candidates: 8, vary: [max_depth, 1, 8], reserved: true}
       neighbours: {title: neighbours, dataset: two_gaussians, learner: knn, candidates: 6, vary: [n_neighbors, 1, 21], test_size: 1000}
-      ridge_or_tree: {title: ridge or tree, dataset: titanic_population, n: 400, against: tree, expensive_repetitions: 100}
-      svm_or_knn: {title: SVM or k-NN, dataset: breast_cancer, learner: svm, n: 200, against: knn, reserved: true, expensive_repetitions: 100}
-      groups: {title: penalties with groups, dataset: linear_20, n: 200, candidates: 8, vary: [alpha, 1, 1000], design: groups, expensive_repetitions: 100}
+      ridge_or_tree: {title: ridge or tree, dataset: titanic_population, n: 400, against: tree}
+      svm_or_knn: {title: SVM or k-NN, dataset: breast_cancer, learner: svm, n: 200, against: knn, reserved: true}
+      groups: {title: penalties with groups, dataset: linear_20, n: 200, candidates: 8, vary: [alpha, 1, 1000], design: groups}
       time: {title: penalties in time, dataset: linear_20, n: 300, candidates: 8, vary: [alpha, 1, 1000], design: time}
       f1: {title: penalties by F1, dataset: titanic_population, n: 200, candidates: 8, vary: [alpha, 0.1, 300], scoring: f1, reserved: true}
 
   questions:
     cases_per_job: 2
-    options: {methods: [ours.foldwise_15], percents: [90], n: 300, test_size: 8000, repetitions: 300}
+    options: {methods: [ours.foldwise], percents: [90], n: 300, test_size: 8000, repetitions: 150}
     cases:
       segments_ridge: {methods: [questions.segments], dataset: linear_20, learner: ridge}
       segments_auc: {methods: [questions.segments], dataset: two_gaussians, learner: logistic, scoring: roc_auc}
@@ -363,31 +330,32 @@ studies:
       test_size: 500
 
   certificate_coverage:
-    cases_per_job: 6
+    cases_per_job: 3
     options:
       {methods: [certificates.certify, certificates.holdout], percents: [95], sizes: [100],
-       test_size: 11400, repetitions: 30}
+       test_size: 5700, repetitions: 100}
     cases:
-      titanic_ridge: {dataset: titanic_population, learner: ridge, sizes: [100, 891], unlabeled: 418}
-      titanic_svm: {dataset: titanic_population, learner: svm, sizes: [100, 891], unlabeled: 418, repetitions: 20}
-      titanic_knn: {dataset: titanic_population, learner: knn, sizes: [100, 891], unlabeled: 418, repetitions: 20}
-      titanic_tree: {dataset: titanic_population, learner: tree, sizes: [100, 891], unlabeled: 418}
-      few_errors: {dataset: breast_cancer, learner: svm, sizes: [100, 400]}
-      no_noise: {dataset: threshold, learner: tree, sizes: [100, 1000]}
-      rare_class: {dataset: rare_class, learner: svm, sizes: [300], repetitions: 20}
-      few_rows: {dataset: two_gaussians, learner: tree, sizes: [30]}
-      capped_loss: {dataset: linear, learner: ridge, sizes: [100, 1000], loss_cap: 9}
-      memoriser: {dataset: random_labels, learner: nearest_neighbour}
-      parity: {dataset: bernoulli_mean, learner: parity, repetitions: 100}
-      vote: {dataset: rare_coin, learner: vote, repetitions: 300}
-      counterexample: {dataset: bernoulli_mean, learner: shrunken_mean, sizes: [100, 4000]}
-      # Steep learning curves.
-      more_rows: {dataset: titanic_population, learner: tree, sizes: [2000]}
-      titanic_neighbour: {dataset: titanic_population, learner: nearest_neighbour, sizes: [891], repetitions: 20}
-      wine_tree: {dataset: wine, learner: tree, sizes: [100, 300]}
-      cancer_tree: {dataset: breast_cancer, learner: tree, sizes: [400, 1000]}
-      twenty_features: {dataset: two_gaussians_20, learner: svm}
-      fifty_features: {dataset: linear_50, learner: ridge, sizes: [100, 300], loss_cap: 9}
-      # Inputs on which the scale of the loss, or the draw of a model, could go wrong.
-      unseen_class: {dataset: rare_third_class, learner: lda, sizes: [300], loss: brier}
-      row_by_row: {dataset: binary_feature, learner: nearest_neighbour, one_row_a_call: true, test_size: 300, repetitions: 20}
+      titanic_ridge: {title: ridge on Titanic, dataset: titanic_population, learner: ridge, sizes: [100, 891], unlabeled: 418}
+      titanic_tree: {title: tree on Titanic, dataset: titanic_population, learner: tree, sizes: [100, 891], unlabeled: 418}
+      more_rows: {title: tree on Titanic, dataset: titanic_population, learner: tree, sizes: [2000]}
+      titanic_svm: {title: SVM on Titanic, dataset: titanic_population, learner: svm, sizes: [100, 891], unlabeled: 418}
+      titanic_neighbour: {title: 1-NN on Titanic, dataset: titanic_population, learner: nearest_neighbour, sizes: [891]}
+      few_errors: {title: SVM on breast cancer, dataset: breast_cancer, learner: svm}
+      wine_tree: {title: tree on wine, dataset: wine, learner: tree}
+      no_noise: {title: tree without noise, dataset: threshold, learner: tree}
+      few_rows: {title: tree on two Gaussians, dataset: two_gaussians, learner: tree, sizes: [30]}
+      rare_class: {title: SVM on a rare class, dataset: rare_class, learner: svm, sizes: [300]}
+      memoriser: {title: 1-NN on random labels, dataset: random_labels, learner: nearest_neighbour}
+      capped_loss: {title: ridge with a capped loss, dataset: linear, learner: ridge, sizes: [100, 1000], loss_cap: 9}
+      fifty_features: {title: ridge on 50 features, dataset: linear_50, learner: ridge, loss_cap: 9}
+      unseen_class: {title: LDA with a Brier loss, dataset: rare_third_class, learner: lda, sizes: [300], loss: brier}
+      # Two learners that are built to be unstable, and the one that refutes Theorem 4.
+      parity: {title: parity of coin flips, dataset: bernoulli_mean, learner: parity, repetitions: 200}
+      vote: {title: vote on coin flips, dataset: rare_coin, learner: vote, repetitions: 400}
+      counterexample:
+        {title: shrunken mean of flips, dataset: bernoulli_mean, learner: shrunken_mean,
+         sizes: [100, 4000], test_size: 20000}
+
+  related_rows:
+    repetitions_per_job: 20
+    options: {n: 500, repetitions: 100}

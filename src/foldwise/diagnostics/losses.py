@@ -17,13 +17,15 @@ NameRows = Callable[[np.ndarray], tuple[str, tuple[int, ...]]]
 WILD = 100
 """A row is wild if its loss is so many times further out than those of 19 rows in 20."""
 FEWEST_UNITS = 5
-PRIOR_SHAPE, PRIOR_DEVIATION = 0.0, 0.4
-"""The normal prior of a tail's shape, which is 0 for an exponential tail."""
-HEAVIEST_SHAPE = 0.9
+PRIOR_DEVIATION = 0.4
+"""That of the normal prior of a tail's shape about 0, the shape of an exponential tail."""
+GAUSSIAN_SHAPE, SUSPICION = 0.15, 5
+"""The shape that squared Gaussian errors seem to have, and the factor on any excess over it."""
+HEAVIEST_SHAPE = 0.85
 """Near 1, the mean of the tail grows without bound, and says more of the shape than of the data."""
-PLAUSIBLE = 1.92
-"""A law is plausible if its log posterior is within this of the best, as in a 95% test."""
-_RATES = np.geomspace(0.01, 100, 200)
+PLAUSIBLE = 2.5
+"""A law is plausible if its log posterior is within this of the best."""
+_RATES = np.geomspace(0.01, 100, 100)
 """The shapes over the scales that are tried, where the median excess is 1."""
 
 
@@ -58,25 +60,30 @@ def few_units(shares: np.ndarray, unit: str) -> Iterator[Diagnostic]:
 def beyond_the_largest(values: np.ndarray) -> float:
     """The mean of the values that are rarer than one in this sample, or infinity if it has none.
 
-    Generalised Pareto laws are fitted to the largest values, and the heaviest plausible one is
-    used: a sample that lacks its rare large values makes the tail look light, too.
+    Generalised Pareto laws are fitted to the largest values. A sample that lacks its rare large
+    values makes a heavy tail look lighter than it is. So a shape beyond the Gaussian one is raised,
+    as far as the data find plausible. A few values cannot show that a tail is light.
 
     >>> beyond_the_largest((np.arange(1, 1000) / 1000) ** -2.0)
     inf
     """
-    count = int(min(len(values) / 2, 1.5 * len(values) ** 0.6))
+    count = int(min(len(values) / 2, 2.5 * len(values) ** 0.6))
     threshold = np.partition(values, -count - 1)[-count - 1]
     excess = values[values > threshold] - threshold
     if len(excess) < 2:
         return float(values.max())
+    # Hill's estimate of the shape of the far tail, less its standard error.
+    far = np.log(np.sort(excess)[-math.isqrt(len(values)) - 1 :])
+    if np.mean(far[1:] - far[0]) * (1 - 1 / math.sqrt(len(far) - 1)) >= 1:
+        return math.inf
     rates = _RATES / np.median(excess)
     # Given the ratio of shape to scale, the likeliest shape has a closed form.
     shapes = np.log1p(np.outer(rates, excess)).mean(axis=1)
     posterior = len(excess) * (np.log(rates / shapes) - shapes)
-    posterior -= ((shapes - PRIOR_SHAPE) / PRIOR_DEVIATION) ** 2 / 2
-    lightest, heaviest = np.flatnonzero(posterior >= posterior.max() - PLAUSIBLE)[[0, -1]]
-    if shapes[lightest] >= 1:
-        return math.inf
-    chosen = min(heaviest, np.searchsorted(shapes[1:], HEAVIEST_SHAPE))
+    posterior -= (shapes / PRIOR_DEVIATION) ** 2 / 2
+    heaviest = np.flatnonzero(posterior >= posterior.max() - PLAUSIBLE)[-1]
+    best = shapes[posterior.argmax()]
+    feared = max(best, SUSPICION * (best - GAUSSIAN_SHAPE), 1.5 / len(excess))
+    chosen = min(heaviest, np.searchsorted(shapes[1:], min(feared, HEAVIEST_SHAPE)))
     shape, scale = min(shapes[chosen], HEAVIEST_SHAPE), shapes[chosen] / rates[chosen]
     return float(threshold + scale * (special.boxcox(len(excess), shape) + 1) / (1 - shape))

@@ -21,7 +21,7 @@ MARGIN = 2.3
 """In standard errors. A short series makes a correlation look smaller than it is."""
 FEWEST = 2
 """The independent stretches that even the longest spell leaves: its start and its end."""
-FIRST_RISE, FIRST_FALL = 0.8, 1.5
+FIRST_RISE, FIRST_FALL = 0.6, 1.5
 """The trends, in standard errors, from which a limit starts to move. Losses are expected to fall a
 little, as later fits have more rows to learn from, and the bias already allows for that."""
 

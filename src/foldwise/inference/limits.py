@@ -10,8 +10,8 @@ from foldwise.diagnostics import losses, over_time
 from foldwise.inference.influences import Influences, Range
 from foldwise.inference.plan import PERIODS
 
-UNSEEN_BELOW, UNSEEN_ABOVE = 0.8, 0.4
-"""The factors of var(A)/k in `squared_errors`, chosen on the validation's development settings."""
+UNSEEN_GAIN = 0.6
+"""The factor of var(A)/k in `squared_errors`, chosen on the validation's development settings."""
 
 
 def squared_errors(values: Influences) -> tuple[float, float]:
@@ -24,7 +24,7 @@ def squared_errors(values: Influences) -> tuple[float, float]:
 
     Where A varies widely, as for a booster, a few fits can miss both. So a multiple of var(A)/k is
     added, for the share of the pairs of folds that no fit leaves out. More rows lower a loss, so
-    the low limit gets more of it. In a gap either model may gain more, and its limits share alike.
+    only the low limit gets it; but a gap, or a ranking, can move either way.
     """
     plan, k = values.plan, values.plan.k
     if plan.is_test_set:
@@ -48,10 +48,8 @@ def squared_errors(values: Influences) -> tuple[float, float]:
     bias = mean / siblings * (2 - 1 / k if values.score.ranks else 1)
     seen = bias**2 + max(covariance, 0) * (k - 1) / (k * siblings)
     unseen = np.count_nonzero(plan.columns < 0) / (k * (k - 1)) * variance / k
-    below, above = UNSEEN_BELOW, UNSEEN_ABOVE
-    if not values.range.has_floor:
-        below = above = (below + above) / 2
-    return seen + below * unseen, seen + above * unseen
+    is_two_sided = values.score.ranks or not values.range.has_floor
+    return seen + UNSEEN_GAIN * unseen, seen + UNSEEN_GAIN * unseen * is_two_sided
 
 
 def loss_increase(values: Influences) -> tuple[np.ndarray, np.ndarray]:
@@ -186,7 +184,9 @@ def _limits(values: Influences, level: float) -> tuple[float, float]:
         reach = _unseen_errors(values, tail)
         return max(values.mean - reach, span.low), min(values.mean + reach, span.high)
     down, up = _unseen_unit(values)
-    units = independent_units(values, values.units)
+    units = effective_units(len(values.losses), values.units, values.weights)
+    if not span.has_floor:  # No unseen row then allows for a small class, so Student's t must.
+        units = independent_units(values, values.units)
     variance = sampling_variance(values.losses, values.units, values.weights)
     below, above = squared_errors(values)
     below += _small_class_bias(values) ** 2
@@ -215,7 +215,8 @@ def _unseen_unit(values: Influences) -> tuple[float, float]:
     limit allows for half of such a unit, as Agresti and Coull's limits for a rate do. It is as
     extreme as any that was seen, or that the score allows, or that the losses' tail foretells.
     """
-    span, influences = values.range, _unit_influences(values)
+    span = values.range
+    influences = unit_influences(values.losses, _natural_units(values), values.weights)
     down, up = influences.min(), max(influences.max(), beyond_the_largest(values))
     # A row of the rarest class could be ranked, or labelled, perfectly or at random.
     is_by_class = values.rarest is not None and span.has_floor
@@ -232,12 +233,13 @@ def _unseen_unit(values: Influences) -> tuple[float, float]:
 def beyond_the_largest(values: Influences) -> float:
     """For a loss with no bound: the influence to expect of a unit beyond all that were seen."""
     span = values.range
-    is_open = span.has_floor and span.has_tail and math.isinf(span.high)
-    return losses.beyond_the_largest(_unit_influences(values)) if is_open else 0.0
-
-
-def _unit_influences(values: Influences) -> np.ndarray:
-    return unit_influences(values.losses, _natural_units(values), values.weights)
+    if not (span.has_floor and span.has_tail and math.isinf(span.high)):
+        return 0.0
+    # It is the tail of the units' mean losses that counts, and not that of their weights.
+    units, weights = _natural_units(values), _or_ones(values.weights, len(values.losses))
+    totals, sizes = _by_unit(values.losses * weights, units), _by_unit(weights, units)
+    means = totals[sizes > 0] / sizes[sizes > 0]
+    return (losses.beyond_the_largest(means) - values.mean) / len(means)
 
 
 def _natural_units(values: Influences) -> np.ndarray | None:

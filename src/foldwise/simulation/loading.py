@@ -18,9 +18,21 @@ RENAMED_OPTIONS = {
     "partitions": "nested_partitions",
     "population": "test_size",
 }
-RENAMED_METHODS = {"folds.corrected_t_folds": "folds.corrected_t", "folds.delta": "folds.usual"}
+RENAMED_METHODS = {"folds.delta": "folds.usual", "splits.nested_cv_mlr3": "splits.nested_cv"}
+REMOVED_METHODS = [
+    *("comparisons.bootstrap", "comparisons.foldwise_15", "comparisons.nested", "folds.bootstrap"),
+    *("folds.corrected_t", "folds.corrected_t_folds", "folds.folds_t", "folds.ledell"),
+    *("ours.foldwise_5", "splits.experiments", "splits.five_by_two", "splits.nested_cv_once"),
+    "splits.package",
+]
 REMOVED_OPTIONS = {"cheng_trees": ["split_size", "slack", "max_depth"]}
-REMOVED_STUDIES = ["certificate_on_table", "k_seeds", "repeats", "stability_calibration"]
+REMOVED_STUDIES = [
+    "certificate_on_table",
+    "k_seeds",
+    "nested_cv",
+    "repeats",
+    "stability_calibration",
+]
 REMOVED_FIGURES = [
     *("cheng_constants", "consistency", "coverage_against_width", "estimate_errors"),
     *("score_coverage", "stability_gain", "stability_regularisation", "training_error"),
@@ -59,21 +71,18 @@ def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
 
 
 def _migrate(options: dict[str, Any]) -> Iterator[str]:
-    """Rename former keys and methods. Yield a method whose new name would mix it with another."""
+    """Rename former keys and methods. Yield the methods that are gone."""
     for former in RENAMED_OPTIONS.keys() & options.keys():
         options[RENAMED_OPTIONS[former]] = options.pop(former)
     if isinstance(options.get("sizes"), str):
         options["group_sizes"] = options.pop("sizes")
+    if options.get("noise") == "student_3":
+        options["noise"] = "student"
     for key in ("methods", "expensive_methods"):
-        methods = options.get(key)
-        for former, present in RENAMED_METHODS.items():
-            if isinstance(methods, list) and former in methods:
-                # A table knows a method by the last part of its name.
-                if present.partition(".")[2] in [str(name).partition(".")[2] for name in methods]:
-                    options[key] = methods = [name for name in methods if name != former]
-                    yield former
-                else:
-                    options[key] = methods = [present if m == former else m for m in methods]
+        if isinstance(methods := options.get(key), list):
+            yield from (name for name in methods if name in REMOVED_METHODS)
+            kept = (name for name in methods if name not in REMOVED_METHODS)
+            options[key] = [RENAMED_METHODS.get(str(name), name) for name in kept]
 
 
 def check_config(config: Config, titanic_path: str) -> None:

@@ -3,7 +3,7 @@
 The methods `comparisons` choose among candidates. Their target `winner` is the true risk of the one
 that was chosen, or its score's shortfall from the best value, and `gaps` is how much worse than it
 each candidate truly is. The methods `questions` ask about segments, gains over a baseline, columns
-and more rows. They use the cheapest plan, whose limits are the hardest to get right.
+and more rows.
 """
 
 from dataclasses import replace
@@ -15,13 +15,9 @@ from scipy import special
 
 import foldwise as fw
 from foldwise.inference.forecast import FURTHEST
-from foldwise.inference.influences import Influences, influences_of
-from foldwise.inference.limits import sampling_variance
-from foldwise.inference.selection import nested_table
+from foldwise.inference.influences import influences_of
 from foldwise.seeds import stream
-from foldwise.validation.samples import Fresh
 from foldwise.validation.trial import (
-    FEW_FITS,
     MethodResult,
     SharedTrial,
     candidates,
@@ -30,7 +26,6 @@ from foldwise.validation.trial import (
     true_scores,
 )
 
-RESAMPLES = 500
 CUTS = (0.1, 0.25, 0.45, 0.7)
 """Five segments of unequal size lie between these quantiles of the first feature."""
 
@@ -45,30 +40,24 @@ def _check_comparison(trial: SharedTrial) -> None:
 
 
 @method("comparisons.foldwise", _check_comparison)
-def foldwise(trial: SharedTrial, max_fits: int | None = None) -> list[MethodResult]:
-    result = trial.shared(_comparison, max_fits)
+def foldwise(trial: SharedTrial) -> list[MethodResult]:
+    result = trial.shared(_comparison)
     table, gaps = result.table.sort_values("name"), _true_gaps(trial, result.best)
     limits = [(table["gap_low"].to_numpy(), table["gap_high"].to_numpy())]
     measures = _exclusions(gaps, ~np.isin(table["name"], result.tied))
     return [
-        _of_winner(trial, MethodResult.of(np.nan, [result.selected]), max_fits),
+        _of_winner(trial, MethodResult.of(np.nan, [result.selected])),
         MethodResult(
             gaps, table["gap"], limits, result.n_fits, "gaps", bool(result.warnings), measures
         ),
     ]
 
 
-@method("comparisons.foldwise_15", _check_comparison)
-def foldwise_15(trial: SharedTrial) -> list[MethodResult]:
-    return foldwise(trial, FEW_FITS)
-
-
 @method("comparisons.holm", _check_comparison)
 def holm(trial: SharedTrial) -> MethodResult:
     """Two-sided corrected t-tests against the winner, with Holm's method. They give no limits."""
-    result, tables = trial.shared(_comparison, None), trial.shared(_tables)
-    fold = tables[0].plan.fold[0]
-    means = np.array([np.bincount(fold, each.losses) for each in tables]) / np.bincount(fold)
+    result = trial.shared(_comparison)
+    means = np.array(list(map(_fold_losses, trial.shared(candidates))))
     gaps = _true_gaps(trial, result.best)
     measures = _exclusions(gaps, holm_exclusions(means, result.best, result.level))
     return MethodResult(
@@ -79,32 +68,8 @@ def holm(trial: SharedTrial) -> MethodResult:
 @method("comparisons.own", _check_comparison)
 def own(trial: SharedTrial) -> MethodResult:
     """The winner's own interval, which ignores the choosing."""
-    winner = _winner(trial)
+    winner = trial.shared(candidates)[trial.shared(_comparison).best]
     return _of_winner(trial, winner.interval(winner.predictions()))
-
-
-@method("comparisons.nested", _check_comparison)
-def nested(trial: SharedTrial) -> MethodResult:
-    """Nested cross-validation, with the usual interval that takes rows or groups as independent."""
-    table = nested_table(trial.shared(_tables))
-    variance = sampling_variance(table.losses, table.units)
-    return _of_winner(trial, _winner(trial).symmetric(table.estimate, variance, 0))
-
-
-@method("comparisons.bootstrap", _check_comparison)
-def bootstrap(trial: SharedTrial) -> MethodResult:
-    """Tsamardinos et al. (2018): choose on a resample, and score that on the rows left out."""
-    first, *_ = tables = trial.shared(_tables)
-    units = np.arange(len(first.losses)) if first.units is None else first.units
-    sizes, rng = np.bincount(units), stream(trial.seed, "bootstrap")
-    totals = np.array([np.bincount(units, each.losses) for each in tables])
-    counts = rng.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), RESAMPLES)
-    counts = counts[(counts == 0).any(axis=1)]
-    choices, left_out = (counts @ totals.T).argmin(axis=1), counts == 0
-    losses = (left_out * totals[choices]).sum(axis=1) / (left_out @ sizes)
-    scores = list(map(first.score.reported, losses))
-    limits = np.quantile(scores, (1 + np.outer(trial.options.levels, [-1, 1])) / 2)
-    return _of_winner(trial, _winner(trial).within_range(float(np.mean(scores)), limits, 0))
 
 
 def holm_exclusions(means: np.ndarray, winner: int, level: float) -> np.ndarray:
@@ -122,24 +87,14 @@ def holm_exclusions(means: np.ndarray, winner: int, level: float) -> np.ndarray:
     return excluded
 
 
-def _comparison(trial: SharedTrial, max_fits: int | None) -> fw.Comparison:
-    fits = [each.predictions(max_fits=max_fits) for each in trial.shared(candidates)]
+def _comparison(trial: SharedTrial) -> fw.Comparison:
+    fits = [each.predictions() for each in trial.shared(candidates)]
     [level] = trial.options.levels
     return fw.compare(dict(enumerate(fits)), **trial.asked, level=level, random_state=trial.seed)
 
 
-def _tables(trial: SharedTrial) -> list[Influences]:
-    return [influences_of(each.predictions(), each.score) for each in trial.shared(candidates)]
-
-
-def _winner(trial: SharedTrial) -> SharedTrial:
-    return trial.shared(candidates)[trial.shared(_comparison, None).best]
-
-
-def _of_winner(
-    trial: SharedTrial, answer: MethodResult, max_fits: int | None = None
-) -> MethodResult:
-    result, [ends] = trial.shared(_comparison, max_fits), answer.limits
+def _of_winner(trial: SharedTrial, answer: MethodResult) -> MethodResult:
+    result, [ends] = trial.shared(_comparison), answer.limits
     scores = np.array([trial.shared(true_scores)[result.best], answer.estimate, *ends])
     truth, estimate, *limits = trial.score.best + scores * (1 if trial.score.is_loss else -1)
     return MethodResult(
@@ -175,7 +130,7 @@ def segments(trial: SharedTrial) -> MethodResult:
     """Whether the limits of all segments that were judged hold their true scores."""
     fresh, [level] = trial.sample.fresh(), trial.options.levels
     cuts = np.quantile(fresh.X[:, 0], CUTS)
-    predictions = trial.predictions(max_fits=FEW_FITS)
+    predictions = trial.predictions()
     result = predictions.by(np.digitize(trial.sample.X[:, 0], cuts), **trial.asked, level=level)
     table, of_fresh = result.table.dropna(), np.digitize(fresh.X[:, 0], cuts)
     truth = [
@@ -183,7 +138,7 @@ def segments(trial: SharedTrial) -> MethodResult:
         for name in table["name"]
     ]
     limits = [(table["low"].to_numpy(), table["high"].to_numpy())]
-    return MethodResult(np.array(truth), table["estimate"], limits, FEW_FITS, "segments")
+    return MethodResult(np.array(truth), table["estimate"], limits, predictions.n_fits, "segments")
 
 
 @method("questions.versus", _check_question)
@@ -193,7 +148,7 @@ def versus(trial: SharedTrial) -> MethodResult:
     table = _versus(baseline, others)
     truth = np.array([_true_gain(baseline, each) for each in others])
     limits = [(table["gain_low"].to_numpy(), table["gain_high"].to_numpy())]
-    return MethodResult(truth, table["gain"], limits, FEW_FITS, "gains")
+    return MethodResult(truth, table["gain"], limits, baseline.predictions().n_fits, "gains")
 
 
 @method("questions.importance", _check_question)
@@ -209,7 +164,7 @@ def importance(trial: SharedTrial) -> list[MethodResult]:
 
 @method("questions.corrected_t", _check_question)
 def corrected_t(trial: SharedTrial) -> list[MethodResult]:
-    """Nadeau and Bengio's paired t-test of the same column, on the same ten folds."""
+    """Nadeau and Bengio's paired t-test of the same column, on the same folds."""
     without, answers = trial.shared(_with_column, None), []
     for target, effect in _effects(trial).items():
         full = trial.shared(_with_column, effect)
@@ -225,25 +180,23 @@ def forecast(trial: SharedTrial) -> list[MethodResult]:
     """The truth is the gain from adding fresh rows to the sample, judged on other fresh rows."""
     X, y, fresh = trial.sample.X, trial.sample.y, trial.sample.fresh()
     n, [level] = len(y), trial.options.levels
-    rest = slice((FURTHEST - 1) * n, None)
-    tested = Fresh(fresh.X[rest], fresh.y[rest], fresh.weights[rest])
 
     def grown(added: int) -> SharedTrial:
-        rows = {"X": np.r_[X, fresh.X[:added]], "y": np.r_[y, fresh.y[:added]]}
-        return replace(trial, sample=replace(trial.sample, **rows, fresh=lambda: tested))
+        rows = np.r_[X, fresh.X[:added]], np.r_[y, fresh.y[:added]]
+        return trial.with_rows(*rows, fresh_from=(FURTHEST - 1) * n)
 
-    asked = {"level": level, "max_fits": FEW_FITS, "random_state": trial.seed, **trial.asked}
+    asked = {"level": level, "independent": True, "random_state": trial.seed, **trial.asked}
     curve = fw.learning_curve(trial.setting.estimator, X, y, **asked)
     today, answers = grown(0), []
     for times in (2, FURTHEST):
         truth, found = _true_gain(today, grown((times - 1) * n)), curve.forecast(times * n)
         limits = [(found.low, found.high)]
-        answers.append(MethodResult(truth, found.estimate, limits, FEW_FITS, f"rows_times_{times}"))
+        answers.append(MethodResult(truth, found.estimate, limits, 0, f"rows_times_{times}"))
     return answers
 
 
 def _versus(baseline: SharedTrial, others: list[SharedTrial]) -> Any:
-    models = dict(enumerate(each.predictions(max_fits=FEW_FITS) for each in [baseline, *others]))
+    models = dict(enumerate(each.predictions() for each in [baseline, *others]))
     asked = {"level": baseline.options.levels[0], "random_state": baseline.seed, **baseline.asked}
     return fw.compare(models, baseline=0, **asked).versus.sort_values("name")
 
@@ -263,11 +216,13 @@ def _of_column(
 ) -> MethodResult:
     measures = {"called_useful": float(low > 0)}
     truth = _true_gain(without, full)
-    return MethodResult(truth, gain, [(low, high)], 2 * FEW_FITS, target, measures=measures)
+    return MethodResult(
+        truth, gain, [(low, high)], 2 * full.predictions().n_fits, target, measures=measures
+    )
 
 
 def _fold_losses(trial: SharedTrial) -> np.ndarray:
-    values = influences_of(trial.predictions(max_fits=FEW_FITS), trial.score)
+    values = influences_of(trial.predictions(), trial.score)
     fold = values.plan.fold[0]
     return np.bincount(fold, values.losses) / np.bincount(fold)
 

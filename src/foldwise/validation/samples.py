@@ -17,13 +17,17 @@ from foldwise.simulation.datasets import Distribution
 
 Rows = Annotated[int, Ge(20)]
 Percents = Annotated[Distinct[Annotated[int, Ge(1), Le(99)]], MinLen(1)]
-Noise = Literal["none", "gaussian", "student_3", "lognormal", "wild_rows", "serial", "growing"]
+Noise = Literal[
+    "none", "gaussian", "student", "lognormal", "product", "wild_rows", "serial", "growing"
+]
 
 FEATURE_EFFECT = 0.7
 """The deviation of what a group, or a stretch of time, adds to each feature."""
 WILD_VALUE = -999
-GROWTH = 2
-"""Growing noise ends at this multiple of its first deviation, and stays there."""
+PRODUCT_SPREAD = 1.5
+"""The noise `product` turns a target y into exp(y/2 + this × a standard normal)."""
+TREND, PERIOD = 0.01, 1 / 15
+"""What each row adds to the target in the design `trend`, and the share of the rows in a period."""
 
 
 class HarnessOptions(Section):
@@ -43,18 +47,22 @@ class HarnessOptions(Section):
     loss: str | None = None
     scoring: str | None = None
     threshold: float | None = None
-    stratify: bool = False
-    design: Literal["rows", "weights", "groups", "time", "twice"] = "rows"
+    stratify: bool | None = None
+    independent: bool = True
+    positives: Count | None = None
+    design: Literal["rows", "weights", "groups", "time", "trend", "twice"] = "rows"
     groups: Annotated[int, Ge(5)] = 40
     group_sizes: Literal["equal", "lognormal", "pareto", "one_large"] = "equal"
     noise: Noise = "none"
     autocorrelation: Annotated[float, Ge(0), Lt(1)] = 0.8
+    degrees_of_freedom: Annotated[int, Ge(3)] = 3
+    growth: Positive = 2.0
 
     # The rivals that split the rows afresh.
-    splits: Size = 15
-    splits_per_half: Size = 15
-    nested_folds: Annotated[int, Ge(3)] = 10
-    nested_partitions: Count = 5
+    splits: Size = 25
+    splits_per_half: Size = 5
+    nested_folds: Annotated[int, Ge(3)] = 5
+    nested_partitions: Count = 3
 
     # Comparisons.
     candidates: Size = 2
@@ -113,18 +121,24 @@ def draw_sample(source: Distribution, n: int, options: HarnessOptions, seed: int
     if options.design == "groups":
         arguments["groups"] = np.repeat(np.arange(options.groups), _group_sizes(n, options, rng))
         n = len(arguments["groups"])
-    if options.design == "time":
+    if options.design in ("time", "trend"):
         arguments["time"] = np.arange(n)
     draw = source.draw(n, 2, stream(seed, "rows"))
     rows = np.arange(n) // 2 if options.design == "twice" else np.arange(n)
     X, y = take(draw.X, rows), draw.y[rows]
+    if options.positives is not None:
+        X, y = _with_positives(source, n, options.positives, rng)
+    if options.design == "trend":
+        X, y = _on_trend(np.arange(n), rng)
     if options.design == "weights":
         arguments["sample_weight"] = _weights(source, X, rng)
     if _has_shifts(options):
         shifts = rng.standard_normal((n, X.shape[1] + 1))
         shifts = shifts[arguments["groups"]] if "groups" in arguments else _serial(shifts, options)
         X, y = _shifted(source, X, y, shifts)
-    if options.noise != "none":
+    if options.noise == "product":
+        y = np.exp(y / 2 + PRODUCT_SPREAD * rng.standard_normal(n))
+    elif options.noise != "none":
         y = y + _noise(n, options, rng)
     if options.noise == "wild_rows":
         X[:2] = WILD_VALUE
@@ -142,7 +156,24 @@ def _fresh(source: Distribution, n: int, options: HarnessOptions, seed: int) -> 
     weights = _weights(source, X, rng) if options.design == "weights" else np.ones(len(y))
     if _has_shifts(options):
         X, y = _shifted(source, X, y, rng.standard_normal((len(y), X.shape[1] + 1)))
-    return Fresh(X, y, weights, {"none": 0, "growing": GROWTH**2}.get(options.noise, 1))
+    if options.design == "trend":
+        X, y = _on_trend(n * rng.uniform(1, 1 + PERIOD, len(y)), rng)
+    if options.noise == "product":
+        means = np.exp((y + PRODUCT_SPREAD**2) / 2)
+        return Fresh(X, means, weights, np.mean(means**2) * np.expm1(PRODUCT_SPREAD**2))
+    return Fresh(X, y, weights, {"none": 0, "growing": options.growth**2}.get(options.noise, 1))
+
+
+def _with_positives(
+    source: Distribution, n: int, positives: int, rng: np.random.Generator
+) -> tuple[Any, np.ndarray]:
+    X, y = source.sample(10 * n, rng)
+    rows = np.r_[np.flatnonzero(y == 1)[:positives], np.flatnonzero(y == 0)[: n - positives]]
+    return take(X, rows), y[rows]
+
+
+def _on_trend(times: np.ndarray, rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+    return 1.0 * times[:, None], TREND * times + rng.standard_normal(len(times))
 
 
 def _has_shifts(options: HarnessOptions) -> bool:
@@ -183,12 +214,13 @@ def _serial(innovations: np.ndarray, options: HarnessOptions) -> np.ndarray:
 
 
 def _noise(n: int, options: HarnessOptions, rng: np.random.Generator) -> np.ndarray:
-    """Noise of mean 0, and of variance 1 unless it grows."""
-    if options.noise == "student_3":
-        return rng.standard_t(3, n) / np.sqrt(3)
+    """Noise of mean 0, and of variance 1 unless its deviation ends at `growth`."""
+    if options.noise == "student":
+        degrees = options.degrees_of_freedom
+        return rng.standard_t(degrees, n) * np.sqrt(1 - 2 / degrees)
     if options.noise == "lognormal":
         return (rng.lognormal(size=n) - np.sqrt(np.e)) / np.sqrt(np.e * (np.e - 1))
     noise = rng.standard_normal(n)
     if options.noise == "growing":
-        return noise * np.linspace(1, GROWTH, n)
+        return noise * np.linspace(1, options.growth, n)
     return _serial(noise, options) if options.noise == "serial" else noise

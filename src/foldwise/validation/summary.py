@@ -10,9 +10,9 @@ from foldwise.simulation.study import derived_table
 from foldwise.simulation.tables import columns
 from foldwise.uncertainty import Z_95, Estimate
 
-OURS, CHEAP = "foldwise", "foldwise_15"
-LEVEL = 0.9
-"""The level at which most results are stated."""
+OURS = "foldwise"
+LEVEL = 0.95
+"""The level of the findings on intervals for one model."""
 CELL = ["setting", "n", "target"]
 ABOUT = [*CELL, "dataset", "learner", "reserved", "title", "scoring", "design"]
 ABOUT += ["candidates", "unlabeled"]
@@ -22,13 +22,16 @@ _NOT_MEASURES = r"(low|high|width|covered)_\d+|truth|estimate|refusal|n_fits|gro
 @derived_table("coverage_summary", samples="coverage")
 @derived_table("benchmark_summary", samples="benchmark")
 @derived_table("published_summary", samples="published")
-@derived_table("nested_cv_summary", samples="nested_cv")
+@derived_table("scores_summary", samples="scores")
+@derived_table("hard_samples_summary", samples="hard_samples")
 @derived_table("questions_summary", samples="questions")
+@np.errstate(invalid="ignore")  # A width may be infinite.
 def summarise(samples: pd.DataFrame) -> pd.DataFrame:
     """One row per setting, target, level and method.
 
     A sample that was `refused` counts as a miss. `risk_above` and `risk_below` are the shares that
-    miss on each side, and `silent` the share that miss with no warning. `width` is the median.
+    miss on each side, and `silent` the share that miss with no warning. `width` is the median,
+    and `unlimited` the share with an infinite limit.
     `bias` is the mean of estimate less truth, in standard deviations of that error. Each measure of
     a method has its mean.
 
@@ -56,45 +59,20 @@ def summarise(samples: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-@derived_table("scores_summary", samples="scores")
-@derived_table("hard_samples_summary", samples="hard_samples")
-def summarise_scores(samples: pd.DataFrame) -> pd.DataFrame:
-    """The columns of `coverage_summary`, but with `width` as a multiple of the ideal width."""
-    summary = summarise(samples)
-    widths = summary[["width", "width_stderr"]].div(summary["ideal_width"], axis=0)
-    return summary.assign(**widths)
-
-
 def rows_of(summary: pd.DataFrame, method: str, level: float = LEVEL) -> pd.DataFrame:
     return summary[(summary["method"] == method) & (summary["level"] == level)]
 
 
 def percentile(values: pd.Series, level: float) -> Estimate:
-    """An interpolated quantile. Those two deviations of the rank to either side give its error."""
+    """Of the samples that were not refused."""
     if not values.count():
         return Estimate(np.nan, np.nan)
-    margin = 2 * np.sqrt(level * (1 - level) / values.count())
-    levels = np.clip([level - margin, level, level + margin], 0, 1)
-    under, value, over = np.quantile(values.dropna(), levels)
-    return Estimate(float(value), float(over - under) / 4)
+    return estimates.quantile(values.dropna(), level)
 
 
 def pooled(rows: pd.DataFrame, name: str = "coverage") -> Estimate:
     """The mean of a column over independent settings."""
     return Estimate(rows[name].mean(), float(np.linalg.norm(rows[f"{name}_stderr"]) / len(rows)))
-
-
-def covers_as_well(rival: pd.DataFrame) -> bool:
-    """Is its mean coverage, within two standard errors, as high as ours or as the nominal level?
-
-    Both methods are scored on the rival's repetitions. A mean forgives a rival for failing in a
-    few settings.
-    """
-    coverage, gap = pooled(rival), pooled(rival, "ours_gap")
-    return (
-        gap.value >= -2 * gap.stderr
-        or coverage.value - rival["level"].mean() >= -2 * coverage.stderr
-    )
 
 
 def is_short(rows: pd.DataFrame, of: float | pd.Series) -> pd.Series:
@@ -123,6 +101,7 @@ def _record(own: pd.DataFrame, percent: int, ideal: Estimate) -> dict[str, float
         "n_fits": own["n_fits"].max(),
         "risk_above": (own["truth"] > own[f"high_{percent}"]).mean(),
         "risk_below": (own["truth"] < own[f"low_{percent}"]).mean(),
+        "unlimited": np.isinf(own[f"width_{percent}"]).mean(),
         "ideal_width": ideal.value,
     } | columns(
         coverage=estimates.mean(covered),

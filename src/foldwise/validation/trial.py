@@ -73,8 +73,16 @@ class SharedTrial:
     def with_estimator(self, estimator: Any) -> "SharedTrial":
         return replace(self, setting=replace(self.setting, estimator=estimator))
 
-    def predictions(self, *, k: int = 10, max_fits: int | None = None, repeats: int = 1) -> Any:
-        """The library's fits. Whatever `max_fits` is, the folds are the same."""
+    def with_rows(self, X: Any, y: np.ndarray, fresh_from: int) -> "SharedTrial":
+        """With another sample. The fresh rows before `fresh_from` may be in it, and are dropped."""
+        fresh = self.sample.fresh()
+        rest = Fresh(*(each[fresh_from:] for each in fresh[:3]), fresh.noise_variance)
+        return replace(self, sample=replace(self.sample, X=X, y=y, fresh=lambda: rest))
+
+    def predictions(
+        self, *, k: int | None = None, max_fits: int | None = None, repeats: int = 1
+    ) -> Any:
+        """The library's fits."""
         return self.shared(_fit_folds, k, max_fits, repeats)
 
     @property
@@ -111,9 +119,11 @@ class SharedTrial:
     @cached_property
     def outputs(self) -> np.ndarray:
         """What that model gives the score on the fresh rows."""
-        fresh, score = self.sample.fresh(), self.score
-        tested = replace(self.problem.with_response(score.needs), X=fresh.X)
-        outputs = refit.respond(tested, self.full.model, np.arange(len(fresh.y)))
+        return self.outputs_on(self.sample.fresh().X)
+
+    def outputs_on(self, X: Any) -> np.ndarray:
+        score, tested = self.score, replace(self.problem.with_response(self.score.needs), X=X)
+        outputs = refit.respond(tested, self.full.model, np.arange(len(X)))
         if score.threshold is None or score.classes is None:
             return outputs
         return score.threshold.labels(outputs, score.classes)
@@ -126,20 +136,14 @@ class SharedTrial:
         results = (predictions.interval(**self.asked, level=at) for at in self.options.levels)
         return MethodResult.of(self.truth, results)
 
-    def within_range(self, estimate: float, limits: ArrayLike, n_fits: int) -> MethodResult:
-        """A rival's answer, with its limits cut to the range of the score."""
-        low, high = sorted(map(self.score.reported, (self.score.low, self.score.high)))
-        return MethodResult(
-            self.truth, estimate, list(map(tuple, np.clip(limits, low, high))), n_fits
-        )
-
     def symmetric(
         self, centre: float, variance: float, n_fits: int, degrees_of_freedom: float = math.inf
     ) -> MethodResult:
-        """A rival's answer: the centre ± Student's quantile × the root of the variance."""
+        """A rival's answer: the centre ± Student's quantile × the deviation, within the range."""
         quantiles = stdtrit(degrees_of_freedom, (1 + np.array(self.options.levels)) / 2)
         limits = centre + np.outer(quantiles, [-1, 1]) * math.sqrt(variance)
-        return self.within_range(centre, limits, n_fits)
+        low, high = sorted(map(self.score.reported, (self.score.low, self.score.high)))
+        return MethodResult(self.truth, centre, list(np.clip(limits, low, high)), n_fits)
 
 
 Method = Callable[[SharedTrial], MethodResult | list[MethodResult]]
@@ -173,7 +177,9 @@ def corrected_variance(means: np.ndarray, test_share: float) -> Any:
     return (1 / means.shape[-1] + test_share / (1 - test_share)) * means.var(axis=-1, ddof=1)
 
 
-def _fit_folds(trial: SharedTrial, k: int, max_fits: int | None, repeats: int) -> fw.Predictions:
+def _fit_folds(
+    trial: SharedTrial, k: int | None, max_fits: int | None, repeats: int
+) -> fw.Predictions:
     return fw.fit_folds(
         trial.setting.estimator,
         trial.sample.X,
@@ -182,6 +188,7 @@ def _fit_folds(trial: SharedTrial, k: int, max_fits: int | None, repeats: int) -
         max_fits=max_fits,
         repeats=repeats,
         stratify=trial.options.stratify,
+        independent=trial.options.independent,
         random_state=trial.seed,
         **trial.sample.arguments,
     )

@@ -12,7 +12,6 @@ from foldwise.simulation.findings import (
     label,
     markdown_table,
     percent,
-    rounded,
     setting_name,
     span,
 )
@@ -20,7 +19,7 @@ from foldwise.simulation.study import Study, derived_table, figure, study_findin
 from foldwise.simulation.tables import estimate_in
 from foldwise.uncertainty import Z_95
 from foldwise.validation.plot import MeasurePanel, by_setting
-from foldwise.validation.summary import CHEAP, LEVEL, OURS, pooled, rows_of, summarise
+from foldwise.validation.summary import OURS, pooled, rows_of, summarise
 
 STUDY = Study(
     title="The questions after the score",
@@ -33,12 +32,8 @@ STUDY = Study(
     },
 )
 
-SCORERS = {
-    OURS: "compare",
-    "own": "winner's own",
-    "nested": "nested CV",
-    "bootstrap": "bootstrap correction",
-}
+LEVEL = 0.9
+SCORERS = {OURS: "compare", "own": "winner's own"}
 TESTS = {OURS: "compare", "holm": "corrected t with Holm"}
 ANSWERS = {
     "gains": "All gains over a baseline",
@@ -90,7 +85,6 @@ def findings(
     stability: pd.DataFrame,
 ) -> Findings:
     ours, plans = questions[questions["method"] != "corrected_t"], sweeps.by_plan(sweep)
-    stability = stability[stability["source"] == "one_data_set"]
     least = stability.iloc[stability["interval_coverage"].argmin()]
     passages = {
         "comparison_gaps": _gaps(gaps),
@@ -101,25 +95,14 @@ def findings(
         "reserved_choice_summary": _choice(plans),
         "reserved_stability_summary": _stability(stability, least),
     }
-    if CHEAP in set(gaps["method"]):
-        passages["comparison_few_fits"] = _few_fits(rows_of(gaps, CHEAP), rows_of(winners, CHEAP))
     headlines = {
-        "comparison_coverage": pooled(rows_of(winners, OURS)),
+        "comparison_coverage": pooled(rows_of(winners, OURS, LEVEL)),
         # The two targets of a setting share their samples, and `pooled` needs independent rows.
         "questions_coverage": pooled(ours.drop_duplicates("setting")),
         "reserved_median_chosen": sweeps.median(plans[sweeps.CHOSEN], "over_ten"),
         "reserved_least_coverage": estimate_in(least, "interval_coverage"),
     }
     return Findings(passages, {name: Headline.of(value) for name, value in headlines.items()})
-
-
-def _few_fits(gaps: pd.DataFrame, winners: pd.DataFrame) -> str:
-    return (
-        f"In `compare` with `max_fits=15`, at a nominal {LEVEL:.0%}, all gaps' limits held at once "
-        f"in {percent(pooled(gaps))} of samples, and the winner's in {percent(pooled(winners))}. "
-        f"The gaps' limits were {rounded(pooled(gaps, 'width_over_ours'))} times as wide as with "
-        f"all fits. These are means over {len(gaps)} settings."
-    )
 
 
 def _gaps(gaps: pd.DataFrame) -> str:
@@ -145,26 +128,14 @@ def _holds_level(rows: pd.DataFrame) -> pd.Series:
 
 
 def _winners(winners: pd.DataFrame) -> str:
-    rows = []
-    for method, name in SCORERS.items():
-        own = winners[winners["method"] == method]
-        row = {"Winner scored by": name}
-        for reserved, part in own.groupby("reserved"):
-            role = "reserved" if reserved else "development"
-            row[f"Coverage, {role}"] = span(part["coverage"], ".0%")
-        row["Bias / standard error"] = span(own["bias"], ".2f").replace("-", "−")
-        row["Relative RMSE"] = f"{own['rmse'].median():.2f}"
-        row["Relative width"] = f"{own['width'].median():.2f}"
-        rows.append(row)
-    ours = winners[winners["method"] == OURS]
-    low, high = ours.loc[ours["bias"].idxmin()], ours.loc[ours["bias"].idxmax()]
+    ours, own = (rows_of(winners, method, LEVEL) for method in SCORERS)
     return (
-        f"{markdown_table(rows)}\n\nRMSE and width are medians over the settings, relative to "
-        f"those of `.selected`; a coverage has a standard error of up to "
-        f"{winners['coverage_stderr'].max():.0%}. A negative bias flatters the winner. That of "
-        f"`.selected` is lowest for {low['title']} with {low['candidates']} candidates "
-        f"({rounded(estimate_in(low, 'bias'))}) and highest for {high['title']} "
-        f"({rounded(estimate_in(high, 'bias'))})."
+        f"At a nominal {LEVEL:.0%}, the limits of `.selected` held the winner's true score in "
+        f"{span(ours['coverage'], '.0%')} of a setting's samples, and the winner's own interval "
+        f"in {span(own['coverage'], '.0%')}. Each figure has a standard error of up to "
+        f"{winners['coverage_stderr'].max():.0%}. The winner's own estimate flattered it by up to "
+        f"{-own['bias'].min():.1f} standard errors, and `.selected` by up to "
+        f"{-ours['bias'].min():.1f}."
     )
 
 
