@@ -1,17 +1,18 @@
-"""Samples on which an interval could fail: it must cover, or warn."""
+"""Samples on which an interval could fail: it must cover, and say why where it has no limit."""
 
 from functools import partial
 
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import signal, stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.metrics import get_scorer
-from sklearn.naive_bayes import GaussianNB
+from sklearn.metrics import average_precision_score, get_scorer, roc_auc_score
+from sklearn.model_selection import TimeSeriesSplit, cross_val_score
+from sklearn.tree import DecisionTreeRegressor
 
 import foldwise as fw
-from foldwise.diagnostics.over_time import growing_noise
 
 
 def line(rng, noise):
@@ -35,17 +36,23 @@ def test_wild_rows_are_named_and_leave_limits_on_both_sides(scoring):
     assert "rows 17 and 90" in str(result) or "rows 90 and 17" in str(result)
 
 
-@pytest.mark.slow
-def test_heavy_tails_rarely_miss_in_silence_and_gaussian_noise_is_rarely_warned_of():
-    rng, silent, warned = np.random.default_rng(0), [], []
-    for _ in range(200):
-        X, y = line(rng, rng.standard_t(3, 200))
-        result = fw.risk_interval(Ridge(), X, y)
-        silent.append(not result.warnings and not result.low <= risk(X, y, 3) <= result.high)
-        warned.append(
-            bool(fw.risk_interval(Ridge(), *line(rng, rng.standard_normal(200))).warnings)
-        )
-    assert np.mean(silent) <= 0.1 and np.mean(warned) <= 0.1
+def of_errors(errors):
+    return fw.Predictions.from_test_set(errors, predict=0 * errors, independent=True).interval()
+
+
+def test_heavy_tails_are_covered_and_light_ones_pay_little_for_it():
+    rng = np.random.default_rng(0)
+    heavy = [of_errors(rng.standard_t(3, 200)) for _ in range(300)]
+    assert np.mean([each.low <= 3 <= each.high for each in heavy]) >= 0.91
+    light = [of_errors(rng.standard_normal(500)) for _ in range(50)]
+    exact = np.ptp(stats.chi2.interval(0.95, 500)) / 500
+    assert np.median([each.high - each.low for each in light]) < 1.1 * exact
+    assert not any(each.warnings for each in light)
+
+
+def test_a_tail_with_no_mean_has_no_upper_limit_and_the_result_says_why():
+    result = of_errors(np.random.default_rng(0).standard_cauchy(1000))
+    assert result.high == np.inf and "mean may be infinite" in str(result)
 
 
 @pytest.mark.slow
@@ -63,6 +70,7 @@ def test_one_large_group_among_small_ones_is_covered_and_warned_of():
 def test_a_change_of_unit_changes_neither_limits_nor_warnings(unit):
     rng = np.random.default_rng(0)
     X, y = line(rng, rng.standard_t(3, 200))
+    y[7] = 100
     plain, scaled = (fw.risk_interval(Ridge(), X, y * by) for by in (1, unit))
     assert [scaled.low / unit**2, scaled.high / unit**2] == pytest.approx([plain.low, plain.high])
     assert scaled.warnings == plain.warnings != []
@@ -103,40 +111,104 @@ def clouds(rng, n, shares, scoring):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    ("sample", "code"),
+    "sample",
     [
-        (partial(series, memory=0.95), "dependence"),
-        (partial(series, memory=0.99), "dependence"),
-        (partial(series, growth=2), "trend"),
-        (partial(clouds, n=150, shares=[1 / 20] * 20, scoring="balanced_accuracy"), "small_class"),
-        (partial(clouds, n=200, shares=[0.97, 0.03], scoring="average_precision"), "small_class"),
-        (series, None),
-        (partial(clouds, n=200, shares=[0.5, 0.5], scoring="neg_log_loss"), None),
-        (partial(clouds, n=200, shares=[1 / 10] * 10, scoring="balanced_accuracy"), None),
+        partial(series, memory=0.95),
+        partial(series, growth=2),
+        partial(clouds, n=200, shares=[0.97, 0.03], scoring="average_precision"),
     ],
 )
-def test_hard_samples_rarely_miss_in_silence_and_clean_ones_rarely_get_a_warning(sample, code):
-    found = [sample(np.random.default_rng(seed)) for seed in range(600 if sample is series else 80)]
-    codes = [{each.code for each in result.diagnostics} for result, _ in found]
-    silent = [not (each.warnings or each.low <= truth <= each.high) for each, truth in found]
-    assert np.mean(silent) <= 0.1
-    assert np.mean([code in each if code else not each for each in codes]) >= (0.5 if code else 0.9)
+def test_hard_samples_are_covered(sample):
+    found = [sample(np.random.default_rng(seed)) for seed in range(100)]
+    covered = sum(each.low <= truth <= each.high for each, truth in found)
+    assert stats.binomtest(covered, 100, 0.91, alternative="less").pvalue > 0.05
 
 
-def test_the_log_loss_of_an_overconfident_model_is_warned_of():
+def test_a_steady_series_rarely_gets_a_warning_and_one_in_long_spells_does():
+    def warned(**options):
+        found = (series(np.random.default_rng(seed), **options)[0] for seed in range(40))
+        return np.mean([bool(each.warnings) for each in found])
+
+    assert warned() <= 0.1 and warned(memory=0.99) >= 0.5
+
+
+def test_r2_earns_no_credit_for_a_trend_between_periods():
+    time = np.arange(1500)
+    X, y = 1.0 * time[:, None], time / 100 + np.random.default_rng(0).standard_normal(1500)
+    model = DecisionTreeRegressor(min_samples_leaf=20)
+    expected = cross_val_score(model, X, y, cv=TimeSeriesSplit(10, test_size=100)).mean()
+    for function in (fw.risk_interval, fw.cross_validate):
+        found = function(model, X, y, time=time, scoring="r2")
+        assert found.estimate == pytest.approx(expected, abs=0.05) and expected < 0
+
+
+@pytest.mark.parametrize("positives", [1, 2, 3])
+def test_an_auc_with_very_few_positives_is_covered(positives):
+    rng, y = np.random.default_rng(0), np.arange(100) < positives
+    found = [
+        fw.Predictions.from_test_set(y, decision_function=y + noise).interval("roc_auc")
+        for noise in rng.standard_normal((60, 100))
+    ]
+    truth = stats.norm.cdf(0.5**0.5)
+    assert np.mean([each.low <= truth <= each.high for each in found]) >= 0.91
+    assert ("a single tested row" in str(found[0])) == (positives == 1)
+
+
+def test_the_log_loss_allows_for_an_event_that_the_sample_lacks():
+    probabilities = np.random.default_rng(0).uniform(0.0009, 0.0011, 1000)
+    tested = fw.Predictions.from_test_set(
+        np.zeros(1000, int), predict_proba=probabilities, classes=[0, 1]
+    )
+    most_events = stats.binomtest(0, 1000).proportion_ci().high
+    assert tested.interval(loss="log").high == pytest.approx(most_events * np.log(1000), rel=0.01)
+
+
+def test_ranking_across_folds_takes_out_the_level_of_each_fit():
+    """With a vast penalty, the outputs differ more between the fits than between the rows."""
+    rng, model = np.random.default_rng(0), RidgeClassifier(alpha=1e5)
+    y = rng.integers(2, size=300)
+    x = (2 * y + rng.standard_normal(300))[:, None]
+    predictions = fw.fit_folds(model, x, y, stratify=False)
+    for name, function in {"roc_auc": roc_auc_score, "average_precision": average_precision_score}.items():
+        assert predictions.interval(name).estimate == pytest.approx(function(y, x), abs=0.01)
+
+
+@pytest.mark.parametrize(("positives", "negatives"), [(30, 30), (30, 300), (200, 200)])
+def test_the_gap_between_two_aucs_is_as_wide_as_delongs(positives, negatives):
+    rng, y = np.random.default_rng(0), np.arange(positives + negatives) < positives
+    first = y + rng.standard_normal(len(y))
+    outputs = {"a": first, "b": first + rng.standard_normal(len(y))}
+    wins = np.subtract(*(1.0 * (each[y, None] > each[~y]) for each in outputs.values()))
+    delong = 2 * 1.96 * np.hypot(stats.sem(wins.mean(axis=0)), stats.sem(wins.mean(axis=1)))
+    models = {k: fw.Predictions.from_test_set(y, decision_function=v) for k, v in outputs.items()}
+    row = fw.compare(models, scoring="roc_auc").table.iloc[1]
+    assert row["gap_high"] - row["gap_low"] == pytest.approx(delong, rel=0.05)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "accuracy", "f1", "neg_log_loss"])
+def test_identical_predictions_have_a_gap_of_exactly_zero(scoring):
     rng = np.random.default_rng(0)
-    y = rng.integers(2, size=200)
-    x = 2 * y[:, None] + rng.standard_normal((200, 1))
-    assert not fw.risk_interval(GaussianNB(), x, y, loss="log").warnings
-    counted_often = fw.risk_interval(GaussianNB(), np.tile(x, 5), y, loss="log")
-    assert [each.code for each in counted_often.diagnostics] == ["heavy_tail"]
+    probabilities = rng.random(100)
+    same = fw.Predictions.from_test_set(rng.random(100) < probabilities, predict_proba=probabilities)
+    table = fw.compare({"a": same, "b": same}, scoring=scoring).table
+    assert not table[["gap", "gap_low", "gap_high"]].any(axis=None)
 
 
-def test_a_curve_that_a_line_cannot_fit_is_rarely_taken_for_growing_noise():
-    warned = []
-    for seed in range(100):
-        rng = np.random.default_rng(seed)
-        x = signal.lfilter([0.3], [1, -0.95], rng.standard_normal(300))
-        y = x**2 + 0.1 * rng.standard_normal(300)
-        warned.append(any(growing_noise(x[:, None], y, np.arange(300))))
-    assert np.mean(warned) <= 0.1
+@pytest.mark.parametrize("folds", [False, True])
+def test_a_recall_in_a_segment_is_near_the_exact_binomial_limits(folds):
+    y, place = np.arange(400) % 100 < 15, np.arange(400) % 100
+    predicted = (place < 7) | (place > 90)
+    predictions = fw.Predictions.from_test_set(y, predict=predicted, independent=True)
+    if folds:
+        plan = fw.make_plan(y)
+        predictions = plan.collect(predict=[predicted[test] for _, test in plan.split()])
+    row = predictions.by(np.arange(400) // 100, "recall").table.iloc[0]
+    exact = stats.binomtest(7, 15).proportion_ci(0.95 ** (1 / 4))
+    assert (row["low"], row["high"]) == pytest.approx(exact, abs=0.05)
+
+
+def test_a_majority_vote_that_never_changed_may_be_tied_on_another_sample():
+    y = np.arange(100) < 65
+    result = fw.stability(DummyClassifier(), np.zeros((100, 1)), y, independent=True)
+    # On a tie, dropping a row of the winning class flips every prediction.
+    assert result.beta == 0 and result.high**2 >= stats.binom.pmf(45, 90, 0.5) / 2

@@ -20,7 +20,7 @@ from foldwise import cross_validate, risk_interval
 from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options
 from foldwise.inference.interval import reported_limits
-from foldwise.inference.limits import squared_error
+from foldwise.inference.limits import squared_errors
 from foldwise.inference.plan import Plan
 
 Ends = namedtuple("Ends", ["estimate", "low", "high"])
@@ -43,36 +43,34 @@ def test_table_holds_the_losses_of_plain_refits_when_k_does_not_divide_n():
         for j in range(4):
             train, test = ~np.isin(pairs.plan.fold[0], [i, j]), pairs.plan.fold[0] == i
             expected = (Ridge().fit(X[train], y[train]).predict(X[test]) - y[test]) ** 2
-            np.testing.assert_allclose(pairs.table[0, test, j], expected)
+            np.testing.assert_allclose(pairs.table[0, test, pairs.plan.columns[i, j]], expected)
 
 
 def test_squared_error_of_a_case_small_enough_to_write_out():
     # One row a fold. A = [[., 2, 0], [4, ., 0], [0, 0, .]]: b = 1, c = (3 + 3 + 4 × 1)/6.
     table = np.array([[1.0, 3, 1], [6, 2, 2], [3, 3, 3]])
-    assert squared_error(table_of(table, np.arange(3))) == pytest.approx(1 / 3 + 10 / 9 + 1)
+    assert squared_errors(table_of(table, np.arange(3))) == pytest.approx([10 / 9 + 1] * 2)
+
+
+def test_the_default_holds_the_losses_of_plain_refits_without_one_fold_and_without_four():
+    X, y = linear(47, 3)
+    values = pair_losses(make_problem(Ridge(), X, y, Options()), None, None, 0)
+    (fold,) = values.plan.fold
+    assert sorted(values.plan.sets.ravel()) == list(range(20))
+    for column, dropped in [*((0, [i]) for i in range(20)), *((1, s) for s in values.plan.sets)]:
+        test = np.isin(fold, dropped)
+        expected = (Ridge().fit(X[~test], y[~test]).predict(X[test]) - y[test]) ** 2
+        np.testing.assert_allclose(values.table[0, test, column], expected)
 
 
 @pytest.mark.parametrize("low", [0, -np.inf])
-def test_a_few_pairs_leave_room_for_a_gain_that_they_could_miss(low):
-    # Two of six pairs. A_01 = A_32 = 0.3 and A_10 = A_23 = −0.3, so b = 0 and c < 0.
-    fold, increase = np.arange(200) % 4, np.array([0.3, -0.3, -0.3, 0.3])
-    steady = np.tile(np.random.default_rng(0).uniform(1000, 1002, (200, 1)), 4)
-    erratic = steady.copy()
-    erratic[np.arange(200), fold ^ 1] += increase[fold]
-    plan = Plan(np.zeros(len(fold)), fold[None], np.array([[0, 1], [2, 3]]))
-    plain, wide = (
-        interval(replace(table_of(table, fold, low=low), plan=plan), 0.9)
-        for table in (steady, erratic)
-    )
-    # Each limit starts from the mean with half of the most extreme row.
-    down, up = (np.array([steady.min(), steady.max()]) - steady.mean()) / 400
-    added = [
-        ((end(wide) - centre) ** 2 - (end(plain) - centre) ** 2) / stats.t.ppf(0.95, 199) ** 2
-        for end, centre in ((min, plain.estimate + down), (max, plain.estimate + up))
-    ]
-    allowance = 0.3 * (4 / 6) * 0.3**2
-    expected = [allowance, 0] if low == 0 else [allowance / 2] * 2
-    assert added == pytest.approx(expected, rel=0.005)
+def test_squared_errors_of_two_fits_that_each_leave_out_three_folds(low):
+    # A = (4, 3, 2) and (0, -1, -2): its mean is 1, its variance 14/3, and c = (6 + 3 + 2)/3.
+    table = np.array([[9.0] * 6, [13, 12, 11, 9, 8, 7]]).T
+    plan = Plan(np.zeros(6), np.arange(6)[None], np.arange(6).reshape(2, 3))
+    values = replace(fixed_model(np.zeros(6), low=low), table=table[None], plan=plan)
+    seen, unseen = (1 / 2) ** 2 + 11 / 3 * 5 / 12, 0.6 * (9 / 15) * (14 / 3) / 6
+    assert squared_errors(values) == pytest.approx([seen + unseen, seen + unseen * (low < 0)])
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(47) // 2])
@@ -84,7 +82,19 @@ def test_estimate_is_that_of_cross_validate(groups):
     assert result.low < result.estimate == pytest.approx(plain.estimate)
 
 
-def test_n_fits_counts_the_fits():
+@pytest.mark.parametrize(
+    ("n", "options", "expected"),
+    [
+        (40, {}, 25),
+        (19, {}, 25),
+        (40, {"groups": np.arange(40) % 5}, 15),
+        (40, {"time": np.arange(40)}, 10),
+        (40, {"k": 10}, 55),
+        (40, {"max_fits": 15}, 15),
+        (40, {"repeats": 2}, 50),
+    ],
+)
+def test_n_fits_counts_the_fits(n, options, expected):
     fits = []
 
     class Counted(DummyRegressor):
@@ -92,7 +102,8 @@ def test_n_fits_counts_the_fits():
             fits.append(len(y))
             return super().fit(X, y)
 
-    assert risk_interval(Counted(), *linear(40, 1)).n_fits == len(fits) == 55
+    result = risk_interval(Counted(), *linear(n, 1), independent=True, **options)
+    assert result.n_fits == len(fits) == expected
 
 
 @pytest.mark.parametrize("loss", ["zero_one", "brier", lambda y, predicted: y != predicted])
@@ -154,7 +165,7 @@ def test_interval_has_a_width_inside_the_range_and_grows_with_the_level(
     narrow, wide = interval(pairs, level / 2), interval(pairs, level)
     assert ends[0] <= wide.low <= narrow.low <= narrow.estimate
     assert narrow.estimate <= narrow.high <= wide.high <= ends[1]
-    assert narrow.low < narrow.high < np.inf
+    assert narrow.low < narrow.high
 
 
 def test_covers_unstable_least_squares_where_the_usual_interval_does_not():

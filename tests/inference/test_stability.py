@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
-from foldwise.simulation.changes import draw_changes
+from foldwise.simulation.trial import draw_deletions
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -90,7 +90,7 @@ def test_calibrated_for_a_tree_whose_stability_depends_on_the_sample():
         fw.stability(tree, *TwoGaussians().sample(100, rng), random_state=state)
         for state in range(60)
     ]
-    truth = draw_changes(tree, TwoGaussians(), 90, 1, draws=300, drops=20, test_size=50, rng=rng)
+    truth = draw_deletions(tree, TwoGaussians(), 90, 1, draws=300, drops=20, test_size=50, rng=rng)
     assert_calibrated(results, np.sqrt(np.mean(truth**2)))
 
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from foldwise.simulation.datasets.synthetic import Linear, TwoGaussians
 from foldwise.validation import harness, intervals
 from foldwise.validation.samples import HarnessOptions
 from foldwise.validation.studies import intervals as study
-from foldwise.validation.summary import covers_as_well, summarise
+from foldwise.validation.summary import summarise
 from foldwise.validation.trial import METHODS, MethodResult
 
 LINE = replace(LINEAR, distribution=Linear(1, 0))
@@ -30,14 +31,11 @@ def test_rows_depend_only_on_their_repetition_and_method():
 
 def test_each_method_reports_its_fits_and_the_expensive_ones_stop_early():
     cheap = ["ours.foldwise", "ours.foldwise_15", "ours.from_folds", "folds.usual"]
-    cheap += ["splits.corrected_t", "splits.five_by_two", "splits.nested_cv_once"]
-    expensive = ["splits.conservative_z", "splits.nested_cv", "splits.package"]
-    table = rows(
-        methods=cheap, expensive_methods=expensive, expensive_repetitions=2, nested_partitions=6
-    )
+    expensive = ["splits.corrected_t", "splits.nested_cv", "splits.conservative_z"]
+    table = rows(methods=cheap, expensive_methods=expensive, expensive_repetitions=2)
     found = table.groupby("method", sort=False)["n_fits"].agg(["max", "size"])
-    assert found["max"].tolist() == [55, 15, 10, 10, 15, 10, 55, 315, 330, 350]
-    assert found["size"].tolist() == [3] * 7 + [2] * 3
+    assert found["max"].tolist() == [25, 15, 10, 10, 25, 75, 105]
+    assert found["size"].tolist() == [3] * 4 + [2] * 3
 
 
 @pytest.mark.parametrize("design", ["rows", "weights", "groups", "time", "twice"])
@@ -46,7 +44,7 @@ def test_an_answer_is_the_users_interval_beside_the_score_of_a_plain_refit(desig
     X, y, fresh = own.sample.X, own.sample.y, own.sample.fresh()
     outputs = clone(GAUSSIANS.estimator).fit(X, y).decision_function(fresh.X)
     users = fw.risk_interval(
-        GAUSSIANS.estimator, X, y, scoring="roc_auc", random_state=7, **own.sample.arguments
+        GAUSSIANS.estimator, X, y, scoring="roc_auc", random_state=7, independent=True, **own.sample.arguments
     )
     answer = intervals.foldwise(own)
     assert answer.truth == pytest.approx(
@@ -70,6 +68,20 @@ def test_the_truth_counts_the_noise_that_the_next_row_has(noise, last_variance):
     assert errors[-1000:].var() == pytest.approx(last_variance, rel=0.15)
     lagged = np.corrcoef(errors[1:], errors[:-1])[0, 1]
     assert lagged == pytest.approx(0.5 * (noise == "serial"), abs=0.03)
+
+
+def test_the_truth_of_a_lognormal_target_is_its_closed_form():
+    own = trial(LINE, n=500, noise="product", scoring="neg_mean_squared_error", test_size=200_000)
+    model, mean = own.full.model, np.exp(1.25)
+    slope, intercept = model.coef_[0], model.intercept_
+    risk = np.exp(5) - 2 * mean * (intercept + slope / 2) + intercept**2 + slope**2
+    assert own.truth == pytest.approx(-risk, rel=0.02)
+
+
+def test_a_test_set_is_held_against_the_score_of_the_fixed_model():
+    own = trial(GAUSSIANS, positives=3, scoring="roc_auc", test_size=20_000)
+    assert (len(own.sample.y), own.sample.y.sum()) == (60, 3)
+    assert intervals.on_test_set(own).truth == pytest.approx(stats.norm.cdf(2**0.5), abs=0.01)
 
 
 def test_a_sample_that_the_library_refuses_counts_as_a_miss():
@@ -100,7 +112,7 @@ def test_a_new_method_may_give_limits_that_hold_at_once_and_measures_of_its_own(
         ({"methods": ["splits.corrected_t"], "scoring": "r2"}, "need a loss"),
         ({"methods": ["comparisons.foldwise"], "percents": [90]}, "exactly one of"),
         ({"methods": ["certificates.certify"]}, "one level"),
-        ({"methods": ["folds.corrected_t", "splits.corrected_t"]}, "same name"),
+        ({"methods": ["questions.corrected_t", "splits.corrected_t"]}, "same name"),
         ({"noise": "gaussian"}, "with noise"),
         ({"sizes": [100]}, "either n or sizes"),
         ({"scoring": "r3"}, "r3"),
@@ -134,41 +146,12 @@ def test_the_summary_of_exact_and_of_halved_intervals():
     assert (halved["width_over_ours"], halved["rmse"]) == pytest.approx((0.5, 1))
 
 
-@pytest.mark.parametrize(("scale", "as_well"), [(1.0, True), (0.8, False)])
-def test_a_rival_covers_as_well_if_it_reaches_the_level(scale, as_well):
-    summary = summarise(normal_intervals(foldwise=1.2, usual=scale))
-    assert covers_as_well(summary[summary["method"] == "usual"]) == as_well
-
-
-def passages_from(**scales):
-    """The study's passages, had every experiment given these intervals."""
-    scales = dict.fromkeys(["from_folds", "foldwise", "foldwise_15", "experiments"], 1) | scales
-    first = "foldwise_15" if "corrected_t" in scales else "foldwise"
-    at_90 = summarise(normal_intervals(**{first: scales[first]} | scales))
-    summary = pd.concat([at_90, at_90.assign(level=0.95, coverage=at_90["coverage"] + 0.05)])
-    summary = summary[summary["method"] != "experiments"]
-    return study.findings(at_90, at_90, at_90, summary, summary, summary).passages
-
-
 @pytest.mark.parametrize(
-    ("scale", "covered", "failures"), [(1.0, "90%", 0), (0.8, "81%", 1), (1.3, "97%", 1)]
+    ("ours", "covered", "width", "short"), [(1, "90", "17% lower", 0), (0.8, "81", "33% lower", 1)]
 )
-def test_the_coverage_sentences_follow_from_the_results(scale, covered, failures):
-    passages = passages_from(foldwise=scale, usual=1)
-    assert f"contained the risk in {covered} of samples" in passages["coverage_summary"]
-    assert ("at 1 of 1 pairs" if failures else "In none of the 1 ") in passages["coverage_failures"]
-
-
-@pytest.mark.parametrize(
-    ("ours", "rival", "near", "failed", "ahead"),
-    [
-        (1.2, 1.0, 3, "none", "corrected t"),
-        (1.0, 0.8, 3, "none", "no rival"),
-        (0.7, 1, 0, 3, "no rival"),
-    ],
-)
-def test_the_benchmarks_sentences_follow_from_the_results(ours, rival, near, failed, ahead):
-    passages = passages_from(foldwise_15=ours, corrected_t=rival, usual=0.5)
-    assert f"in {near} of 3 settings" in passages["few_fits_summary"]
-    assert f"under 84% in {failed}." in passages["few_fits_summary"]
-    assert f"{ahead} was narrower than" in passages["benchmark_rivals"]
+def test_the_sentences_follow_from_the_results(ours, covered, width, short):
+    table = summarise(normal_intervals(foldwise=ours, usual=0.5, corrected_t=1.2)).assign(level=0.95)
+    passages = study.findings(*[table] * 5).passages
+    assert f"contained the risk in {covered}% of samples" in passages["coverage_summary"]
+    assert f"its width was about {width}" in passages["benchmark_summary"]
+    assert re.search(rf"significantly under 90% +\| {short} ", passages["benchmark_summary"])

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import brier_score_loss
-from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_val_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from trials import GAUSSIANS, LINEAR, rows, trial
 
@@ -28,32 +28,12 @@ def variance_of(answer, degrees_of_freedom=np.inf):
     return (np.ptp(answer.limits[0]) / 2 / stats.t.ppf(0.95, degrees_of_freedom)) ** 2
 
 
-def test_the_intervals_from_one_run_are_those_of_scikit_learns_folds():
+def test_the_usual_interval_is_that_of_scikit_learns_folds():
     own = trial()
     X, y, cv = own.sample.X, own.sample.y, PredefinedSplit(intervals.k_fold(own).fold)
     losses = (cross_val_predict(Ridge(), X, y, cv=cv) - y) ** 2
-    means = -cross_val_score(Ridge(), X, y, cv=cv, scoring="neg_mean_squared_error")
     usual = stats.norm.interval(0.9, losses.mean(), stats.sem(losses))
-    students = stats.ttest_1samp(means, 0).confidence_interval(0.9)
     assert intervals.usual(own).limits[0] == pytest.approx(usual)
-    assert intervals.folds_t(own).limits[0] == pytest.approx(tuple(students))
-    assert variance_of(intervals.corrected_t_on_folds(own), 9) == pytest.approx(
-        means.var(ddof=1) * 19 / 90
-    )
-
-
-def test_for_an_auc_the_delta_method_is_delongs_and_the_others_are_near():
-    own = trial(GAUSSIANS, n=1000, scoring="roc_auc")
-    run = intervals.k_fold(own)
-    wins = run.own[run.y == 1, None] > run.own[run.y == 0]
-    variance = stats.sem(wins.mean(axis=1)) ** 2 + stats.sem(wins.mean(axis=0)) ** 2
-    for method, tolerance in (
-        (intervals.usual, 0.01),
-        (intervals.ledell, 0.1),
-        (intervals.bootstrap, 0.4),
-    ):
-        assert method(own).estimate == pytest.approx(wins.mean(), rel=tolerance / 10)
-        assert variance_of(method(own)) == pytest.approx(variance, rel=tolerance)
 
 
 def test_halves_are_disjoint_and_keep_the_test_size():
@@ -68,15 +48,13 @@ def test_variances_have_their_closed_forms_for_a_model_that_learns_nothing():
     """J random splits that each test m of n rows have the variance σ²(1/n + (1/m − 1/n)/J)."""
     setting, found = replace(LINEAR, estimator=Ridge(1e12, fit_intercept=False)), []
     for seed in range(200):
-        own = trial(setting, seed, n=200, percents=[90])
+        own = trial(setting, seed, n=200, percents=[90], splits=15, splits_per_half=15)
         variances = [
             variance_of(intervals.corrected_t(own), 14),
             variance_of(intervals.conservative_z(own)),
         ]
-        found.append(
-            [*variances, variance_of(intervals.five_by_two(own), 5)] / (own.sample.y**2).var()
-        )
-    expected = (1 / 15 + 1 / 9) * (1 / 20 - 1 / 200), 1 / 100 + (1 / 20 - 1 / 100) / 15, 1 / 100
+        found.append(variances / (own.sample.y**2).var())
+    expected = (1 / 15 + 1 / 9) * (1 / 20 - 1 / 200), 1 / 100 + (1 / 20 - 1 / 100) / 15
     assert np.mean(found, axis=0) == pytest.approx(expected, rel=0.1)
 
 
@@ -93,21 +71,10 @@ def test_nested_cv_equals_nested_loops_of_scikit_learn():
             outer += [*outside]
     independent, error = np.var(inner, ddof=1) / 42, np.mean(excess) * 4 / 5
     assert independent < error < 5 * independent
-    for method, power, n_fits in (
-        (intervals.nested_cv, 1.5, 60),
-        (intervals.nested_cv_mlr3, 1, 100),
-    ):
-        centre = np.mean(inner) - (1 + 0.6**power) * (np.mean(inner) - np.mean(outer))
-        found = method(own)
-        assert (found.estimate, found.n_fits) == pytest.approx((centre, n_fits))
-        assert found.limits[0][1] == pytest.approx(stats.norm.ppf(0.95, centre, error**0.5))
-
-
-def test_without_inflation_the_arcsine_interval_is_the_binomial_one():
-    fixed = replace(GAUSSIANS, estimator=DummyClassifier(strategy="constant", constant=0))
-    own = trial(fixed, n=400, nested_folds=5, nested_partitions=10)
-    angles = np.arcsin(np.sqrt(own.sample.y.mean())) + np.array([-1, 1]) * 1.959964 / 40
-    assert intervals.nested_cv(own).limits[1] == pytest.approx(np.sin(angles) ** 2)
+    centre = np.mean(inner) - 1.6 * (np.mean(inner) - np.mean(outer))
+    found = intervals.nested_cv(own)
+    assert (found.estimate, found.n_fits) == pytest.approx((centre, 100))
+    assert found.limits[0][1] == pytest.approx(stats.norm.ppf(0.95, centre, error**0.5))
 
 
 def test_the_rivals_reproduce_the_benchmarks_published_figures():
@@ -132,13 +99,13 @@ def test_holms_method_stops_at_the_first_gap_that_fails():
 
 @pytest.mark.parametrize("scoring", [None, "accuracy"])
 def test_the_winner_among_equals_is_flattered_by_its_own_estimate_alone(scoring):
-    methods = [f"comparisons.{name}" for name in ("foldwise", "holm", "own", "bootstrap")]
+    methods = [f"comparisons.{name}" for name in ("foldwise", "holm", "own")]
     options = {"candidates": 10, "separations": (0, 0), "percents": [90], "test_size": 5000}
     table = rows(NOISE, range(10), methods=methods, scoring=scoring, **options)
     winners = table[table["target"] == "winner"]
     means = winners.groupby("method")["estimate"].mean()
     assert winners["truth"].mean() == pytest.approx(0.5, abs=0.01) and means["own"] < 0.42
-    assert means["bootstrap"] > means["own"] + 0.04
+    assert means["foldwise"] > means["own"] + 0.04
     assert gaps(table)["coverage"].isna().tolist() == [False, True]
 
 

@@ -21,7 +21,7 @@ PRIOR_DEVIATION = 0.4
 """That of the normal prior of a tail's shape about 0, the shape of an exponential tail."""
 GAUSSIAN_SHAPE, SUSPICION = 0.15, 5
 """The shape that squared Gaussian errors seem to have, and the factor on any excess over it."""
-HEAVIEST_SHAPE = 0.85
+HEAVIEST_SHAPE = 0.88
 """Near 1, the mean of the tail grows without bound, and says more of the shape than of the data."""
 PLAUSIBLE = 2.5
 """A law is plausible if its log posterior is within this of the best."""
@@ -73,7 +73,7 @@ def beyond_the_largest(values: np.ndarray) -> float:
     if len(excess) < 2:
         return float(values.max())
     # Hill's estimate of the shape of the far tail, less its standard error.
-    far = np.log(np.sort(excess)[-math.isqrt(len(values)) - 1 :])
+    far = np.log(np.sort(excess)[-math.isqrt(len(values)) - 1 :] + (threshold - values.min()))
     if np.mean(far[1:] - far[0]) * (1 - 1 / math.sqrt(len(far) - 1)) >= 1:
         return math.inf
     rates = _RATES / np.median(excess)

@@ -42,11 +42,15 @@ class Formula(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ConfusionScore(Score):
-    """`divides_by` are the classes whose predicted total is a denominator of the formula."""
+    """`divides_by` are the classes whose predicted total is a denominator of the formula.
+
+    `recall_of` is the class of a score that depends on the rows of that class alone.
+    """
 
     formula: Formula
     classes: np.ndarray
     divides_by: tuple[int, ...] = ()
+    recall_of: int | None = None
 
     def value(self, y: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
         return self.formula.value(self._totals(y, predictions, weights))
@@ -55,21 +59,23 @@ class ConfusionScore(Score):
         self, y: np.ndarray, predictions: np.ndarray, weights: np.ndarray
     ) -> list[Diagnostic]:
         _, actual, predicted = self._totals(y, predictions, weights)
-        found = []
+        found: list[Diagnostic] = []
+        if np.count_nonzero(actual) == 1:
+            return found
         if not actual.all():
             sentence = (
                 f"No tested row has class {listing(self.classes[actual == 0])}, so the "
                 f"{self.label.text} does not show how well that class is found."
             )
             found.append(Diagnostic("untested_class", sentence))
-        if never := [self.classes[c].item() for c in self.divides_by if predicted[c] == 0]:
+        if never := [self.classes.tolist()[c] for c in self.divides_by if predicted[c] == 0]:
             sentence = (
                 f"The model never predicts class {', '.join(map(repr, never))}, whose precision is "
                 "therefore undefined. It counts as 0, as in scikit-learn."
             )
             found.append(Diagnostic("unpredicted_class", sentence))
         elif np.count_nonzero(predicted) == 1:
-            only = self.classes[predicted.argmax()].item()
+            only = self.classes.tolist()[predicted.argmax()]
             sentence = (
                 f"The model predicts class {only!r} for every row, so {self.name} says little."
             )
@@ -93,7 +99,7 @@ class ConfusionScore(Score):
 
     def _totals(self, y: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
         actual = np.bincount(self._positions(y), weights, len(self.classes))
-        if np.count_nonzero(actual) < 2:
+        if np.count_nonzero(actual) < 2 and (self.recall_of is None or not actual[self.recall_of]):
             class_totals(self.name, self.classes, y, weights)
         chosen = self._positions(predictions)
         right = np.bincount(chosen, weights * (y == predictions), len(actual))
@@ -212,6 +218,7 @@ def recognise(request: Request, y: np.ndarray) -> Score | None:
         return None
     return score(
         formula=averaged(per_class, average),
+        recall_of=average if per_class is recall and isinstance(average, int) else None,
         divides_by=scored if per_class is precision else (),
         about_class=isinstance(average, int),
         by_class=average not in ("micro", "weighted"),

@@ -261,6 +261,6 @@ def class_totals(name: str, classes: np.ndarray, y: np.ndarray, weights: np.ndar
     if not totals.all():
         raise ValueError(
             f"{name} is undefined: no tested row of positive weight has class "
-            f"{classes[totals.argmin()].item()!r}"
+            f"{classes.tolist()[totals.argmin()]!r}"
         )
     return totals
