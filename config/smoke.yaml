@@ -72,7 +72,7 @@ studies:
     run: [auc_gaussians, f1_weights, rmse_time]
     options: {test_size: 500, repetitions: 10}
   questions:
-    run: [segments_ridge, gains_ridge, column_ridge, rows_ridge, calibration_slope_logistic]
+    run: [segments_ridge, gains_ridge, gate_numbers, column_ridge, rows_ridge, calibration_slope_logistic]
     options: {n: 100, test_size: 1200, repetitions: 4}
   hard_samples:
     run: [student_noise, lognormal_target, auc_2]

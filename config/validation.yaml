@@ -266,6 +266,8 @@ studies:
       gains_ridge: {methods: [questions.versus], dataset: linear_50, learner: ridge, candidates: 6, vary: [alpha, 0.1, 300]}
       gains_neighbours: {methods: [questions.versus], dataset: two_gaussians, learner: knn, candidates: 4, vary: [n_neighbors, 5, 35], scoring: roc_auc, test_size: 3000}
       gains_booster: {methods: [questions.versus], dataset: friedman1, learner: lightgbm, candidates: 3, vary: [num_leaves, 4, 12], repetitions: 100}
+      gate_classes: {methods: [questions.gate], percents: [95], dataset: random_labels, learner: ridge, n: 1000, separations: [1.5, 1.5], repetitions: 400}
+      gate_numbers: {methods: [questions.gate], percents: [95], dataset: linear_20, learner: ridge, n: 500, vary: [alpha, 0.1, 20], repetitions: 400}
       column_ridge: {methods: [questions.importance, questions.corrected_t], dataset: linear, learner: ridge}
       column_correlated: {methods: [questions.importance, questions.corrected_t], dataset: linear, learner: ridge, column_correlation: 0.9}
       column_lasso: {methods: [questions.importance, questions.corrected_t], dataset: linear_20, learner: lasso}

@@ -41,7 +41,7 @@ def test_table_in_time_order_holds_the_losses_of_plain_refits():
         for j in range(4):
             train, test = time < 20 + 10 * min(i, j), rows[fold == i]
             expected = (Ridge().fit(X[train], y[train]).predict(X[test]) - y[test]) ** 2
-            np.testing.assert_allclose(table.table[0, fold == i, j], expected)
+            np.testing.assert_allclose(table.table[0, fold == i, max(i - j, 0)], expected)
 
 
 def test_time_may_be_numbers_dates_or_iso_text():
@@ -70,14 +70,14 @@ def test_weights_weigh_the_score_and_their_unit_does_not_matter():
     )
     assert small.estimate == pytest.approx(np.average(plain.losses, weights=weights))
     assert small.estimate == pytest.approx(
-        fw.cross_validate(Ridge(), X, y, sample_weight=weights).estimate
+        fw.cross_validate(Ridge(), X, y, cv=20, sample_weight=weights).estimate
     )
     assert (small.low, small.high) == pytest.approx((large.low, large.high))
     assert fw.risk_interval(Ridge(), X, y, sample_weight=np.full(N, 3)).high == plain.high
 
 
 def test_with_fewer_groups_than_folds_each_group_is_a_fold():
-    assert fw.risk_interval(Ridge(), X, y, groups=np.arange(N) % 8).n_fits == 8 * 9 / 2
+    assert fw.risk_interval(Ridge(), X, y, groups=np.arange(N) % 8, k=10).n_fits == 8 * 9 / 2
 
 
 @pytest.mark.parametrize(

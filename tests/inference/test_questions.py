@@ -23,7 +23,7 @@ RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(N, 3)), columns=["strong", "weak", "none"])
 REGION = RNG.choice(["north", "south", "west"], N)
 Y = (2 * X["strong"] + X["weak"]).to_numpy() + RNG.normal(size=N) * (1 + 2 * (REGION == "south"))
-FOLDS = list(fw.make_plan(Y).split())[:10]
+FOLDS = list(fw.make_plan(Y).split())[:20]
 PREDICTIONS = fw.fit_folds(Ridge(), X, Y)
 
 
@@ -149,7 +149,7 @@ def test_a_small_or_missing_segment_is_named_and_has_no_figure():
 
 @pytest.mark.parametrize(
     ("segments", "message"),
-    [(np.arange(N), "200 segments"), ("region", "one value for each"), (REGION[1:], "200 rows")],
+    [(np.arange(N), "200 segments"), ("region", "no such column"), (REGION[1:], "200 rows")],
 )
 def test_bad_segments_are_refused(segments, message):
     with pytest.raises(ValueError, match=message):
@@ -170,7 +170,7 @@ def test_a_columns_gain_is_that_over_the_model_without_it():
 def test_a_pipeline_that_selects_by_name_loses_just_that_set():
     select = make_column_transformer(("passthrough", ["weak", "strong", "none"]))
     model, before = make_pipeline(select, KNeighborsRegressor()), X.copy()
-    found = fw.importance(model, X, Y, columns={"both": ["weak", "none"]}, max_fits=15)
+    found = fw.importance(model, X, Y, columns={"both": ["weak", "none"]})
     loss = [np.mean((held_out(x, KNeighborsRegressor()) - Y) ** 2) for x in (X[["strong"]], X)]
     assert found.table["gain"].item() == pytest.approx(loss[0] - loss[1])
     assert X.equals(before)
@@ -200,8 +200,8 @@ def test_the_curve_ends_at_the_interval_and_has_the_training_score():
     training = [
         Ridge().fit(X.iloc[rows], Y[rows]).score(X.iloc[rows], Y[rows]) for rows, _ in FOLDS
     ]
-    assert table["rows"].tolist() == [12, 23, 45, 90, 180]
-    last = [180, np.mean(training), own.estimate, own.low, own.high]
+    assert table["rows"].tolist() == [12, 24, 48, 95, 190]
+    last = [190, np.mean(training), own.estimate, own.low, own.high]
     assert table.iloc[-1].tolist() == pytest.approx(last)
 
 

@@ -5,7 +5,6 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
-from foldwise.simulation.trial import draw_deletions
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -20,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 import foldwise as fw
 from foldwise.seeds import stream
 from foldwise.simulation.datasets.synthetic import Linear, RandomLabels, TwoGaussians
+from foldwise.simulation.trial import draw_deletions
 
 X, Y = Linear().sample(60, stream(0, "rows"))
 
@@ -91,7 +91,7 @@ def test_calibrated_for_a_tree_whose_stability_depends_on_the_sample():
         for state in range(60)
     ]
     truth = draw_deletions(tree, TwoGaussians(), 90, 1, draws=300, drops=20, test_size=50, rng=rng)
-    assert_calibrated(results, np.sqrt(np.mean(truth**2)))
+    assert_calibrated(results, np.sqrt(np.mean(truth.changes**2)))
 
 
 def test_a_model_that_needs_more_than_half_of_the_rows_gets_a_warning():
@@ -110,9 +110,9 @@ def test_no_change_seen_is_no_proof_of_stability():
     y = np.arange(200) < 20
     result = fw.stability(DummyClassifier(), np.zeros((200, 1)), y, q=1, max_fits=100)
     assert result.beta == 0
-    assert 2 * result.stderr == pytest.approx(3 / 90)
-    assert (result.low, result.high) == pytest.approx((0, math.log(20) / 90))
-    assert "changed no loss" in str(result) and "at most 0.033" in str(result)
+    assert 2 * result.stderr == pytest.approx(0.5 / 90**0.5)
+    assert (result.low, result.high) == pytest.approx((0, 0.5 / 90**0.5))
+    assert "changed no loss" in str(result) and "at most 0.053" in str(result)
 
 
 def test_the_interval_covers_where_most_samples_show_no_change():
@@ -170,7 +170,9 @@ def test_fresh_rows_come_from_unseen_groups():
 def test_copied_rows_in_a_group_do_not_shrink_the_error():
     copies = np.repeat(np.arange(60), 10)
     grouped, naive = (
-        fw.stability(Ridge(), X[copies], Y[copies], q=1, groups=groups, max_fits=5000)
+        fw.stability(
+            Ridge(), X[copies], Y[copies], q=1, groups=groups, max_fits=5000, independent=True
+        )
         for groups in (copies, None)
     )
     assert grouped.stderr / grouped.beta > 2 * naive.stderr / naive.beta

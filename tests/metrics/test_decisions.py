@@ -63,8 +63,8 @@ def test_a_threshold_speaks_of_the_later_class_and_says_so():
 
 def test_a_refitted_model_takes_the_threshold_too():
     X, y = LOG_ODDS[:200, None], Y[:200]
-    plan, labels = fw.make_plan(y), np.empty(200)
-    for train, test in list(plan.split())[:10]:
+    plan, labels = fw.make_plan(y, stratify=True), np.empty(200)
+    for train, test in list(plan.split())[:20]:
         model = LogisticRegression().fit(X[train], y[train])
         labels[test] = model.predict_proba(X[test])[:, 1] >= 0.2
     found = fw.risk_interval(LogisticRegression(), X, y, scoring="recall", threshold=0.2)

@@ -134,9 +134,11 @@ def test_limits_stay_inside_a_declared_range_and_a_value_outside_is_refused():
 def test_a_declared_loss_keeps_its_sign_and_the_lowest_wins():
     score = fw.make_score(metrics.mean_absolute_error, low=0, best=0)
     result = fw.compare({"shrunk": Ridge(1e4), "plain": Ridge()}, X, NUMBER, scoring=score)
-    expected = fw.cross_validate(Ridge(), X, NUMBER, loss="absolute").estimate
+    expected = fw.cross_validate(Ridge(), X, NUMBER, cv=20, loss="absolute").estimate
     assert result.best == "plain" and result.table["estimate"][0] == pytest.approx(expected)
-    assert fw.cross_validate(Ridge(), X, NUMBER, scoring=score).estimate == pytest.approx(expected)
+    assert fw.cross_validate(Ridge(), X, NUMBER, cv=20, scoring=score).estimate == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,9 +156,9 @@ def test_a_bad_declaration_is_refused(options, cause):
 
 
 @pytest.mark.parametrize("function", [fw.cross_validate, fw.risk_interval])
-def test_a_renamed_error_prints_without_its_sign(function):
+def test_a_renamed_error_prints_with_its_sign(function):
     result = function(GaussianNB(), X, CLASS, scoring={"brier": "neg_brier_score"})["brier"]
-    assert result.estimate < 0 and "Brier score is 0." in str(result)
+    assert result.estimate < 0 and "negated Brier score is -0." in str(result)
 
 
 def test_a_search_without_scoring_is_told_that_it_does_not_get_its_own_score():

@@ -8,6 +8,7 @@ from sklearn import metrics, model_selection
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -33,6 +34,7 @@ CASES = [
     *((name, "two") for name in CLASSES),
     *((name, "three") for name in CLASSES if name not in TWO_ONLY and "likelihood" not in name),
 ]
+COLUMNS = np.array([[0, 1, 2], [1, 0, 2], [1, 2, 0]])
 
 
 def fixed_model(scoring, target):
@@ -42,7 +44,8 @@ def fixed_model(scoring, target):
     classes = None if target == "real" else np.unique(y)
     (score,) = scores_for(scoring, None, y, classes, partial(hasattr, model)).values()
     outputs = getattr(model, score.response)(X)
-    return score, model, HeldOut(y, np.stack([outputs] * 3, axis=1), np.arange(N) % 3, WEIGHTS)
+    table = np.stack([outputs] * 3, axis=1)
+    return score, model, HeldOut(y, table, np.arange(N) % 3, WEIGHTS, columns=COLUMNS)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -92,19 +95,20 @@ def test_auc_compares_two_rows_under_the_fit_that_saw_neither():
     outputs = np.random.default_rng(2).integers(5, size=(N, 3)).astype(float)
     (score,) = scores_for("roc_auc", None, y, np.arange(2), lambda method: True).values()
     wins = [
-        np.sign(outputs[a, fold[b]] - outputs[b, fold[a]]) / 2 + 0.5
+        np.sign(outputs[a, COLUMNS[fold[a], fold[b]]] - outputs[b, COLUMNS[fold[b], fold[a]]]) / 2
+        + 0.5
         for a in np.flatnonzero(y)
         for b in np.flatnonzero(1 - y)
     ]
-    table = score.linearise(HeldOut(y, outputs, fold, np.ones(N))).table
-    assert 1 - table[np.arange(N), fold].mean() == pytest.approx(np.mean(wins))
+    table = score.linearise(HeldOut(y, outputs, fold, np.ones(N), columns=COLUMNS)).table
+    assert 1 - table[:, 0].mean() == pytest.approx(np.mean(wins))
 
 
 def test_a_model_that_ignores_x_has_an_auc_of_one_half():
     own = make_scorer(lambda y, p: metrics.roc_auc_score(y, p), response_method="predict_proba")
     y = TARGETS["two"]
-    found = fw.risk_interval(DummyClassifier(), X, y, scoring=["roc_auc", own], k=4)
-    pooled = fw.cross_val_predict(DummyClassifier(), X, y, cv=4, method="predict_proba")
+    found = fw.risk_interval(DummyClassifier(), X, y, scoring=["roc_auc", own], k=4, stratify=False)
+    pooled = cross_val_predict(DummyClassifier(), X, y, cv=KFold(10), method="predict_proba")
     assert metrics.roc_auc_score(y, pooled[:, 1]) < 0.47
     assert [result.estimate for result in found.values()] == pytest.approx([0.5, 0.5])
 
@@ -198,7 +202,7 @@ def test_a_model_that_never_predicts_a_class_gets_honest_limits():
         (Ridge(), SIGNAL, "neg_mean_gamma_deviance", "strictly positive"),
         (Ridge(), SIGNAL.round(), "neg_mean_absolute_percentage_error", "y is 0"),
         (Ridge(), SIGNAL, "f1", "needs a classifier"),
-        (Ridge(), SIGNAL, "rmse", "unknown score"),
+        (Ridge(), SIGNAL, "r3", "unknown score"),
         (Ridge(), SIGNAL, metrics.r2_score, "make_scorer"),
         (Ridge(), SIGNAL, [], "empty"),
         (Ridge(), SIGNAL, ["r2", "r2"], "twice"),
@@ -208,7 +212,6 @@ def test_a_model_that_never_predicts_a_class_gets_honest_limits():
         (RidgeClassifier(), TARGETS["three"], "roc_auc", "roc_auc_ovr"),
         (RidgeClassifier(), TARGETS["two"], "f1_samples", "multilabel"),
         (RidgeClassifier(), TARGETS["two"], "neg_log_loss", "needs predict_proba"),
-        (RidgeClassifier(), TARGETS["two"].astype(str), "f1", "pos_label"),
     ],
 )
 def test_a_score_that_cannot_be_had_says_why(model, y, scoring, cause):

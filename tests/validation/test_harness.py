@@ -44,7 +44,13 @@ def test_an_answer_is_the_users_interval_beside_the_score_of_a_plain_refit(desig
     X, y, fresh = own.sample.X, own.sample.y, own.sample.fresh()
     outputs = clone(GAUSSIANS.estimator).fit(X, y).decision_function(fresh.X)
     users = fw.risk_interval(
-        GAUSSIANS.estimator, X, y, scoring="roc_auc", random_state=7, independent=True, **own.sample.arguments
+        GAUSSIANS.estimator,
+        X,
+        y,
+        scoring="roc_auc",
+        random_state=7,
+        independent=True,
+        **own.sample.arguments,
     )
     answer = intervals.foldwise(own)
     assert answer.truth == pytest.approx(
@@ -150,7 +156,9 @@ def test_the_summary_of_exact_and_of_halved_intervals():
     ("ours", "covered", "width", "short"), [(1, "90", "17% lower", 0), (0.8, "81", "33% lower", 1)]
 )
 def test_the_sentences_follow_from_the_results(ours, covered, width, short):
-    table = summarise(normal_intervals(foldwise=ours, usual=0.5, corrected_t=1.2)).assign(level=0.95)
+    table = summarise(normal_intervals(foldwise=ours, usual=0.5, corrected_t=1.2)).assign(
+        level=0.95
+    )
     passages = study.findings(*[table] * 5).passages
     assert f"contained the risk in {covered}% of samples" in passages["coverage_summary"]
     assert f"its width was about {width}" in passages["benchmark_summary"]

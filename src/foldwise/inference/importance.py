@@ -58,6 +58,7 @@ class Importance(Result):
             legend=("useful", "not shown to help"),
             lines={"": 0.0},
             label=f"gain in {self.label.text}\n({percent(self.level)} limits for each)",
+            bad=("harmful", (self.table["high"] < 0).to_numpy()),
             axes=ax,
         )
 

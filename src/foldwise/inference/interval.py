@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 
-from foldwise.cv.problem import Options
 from foldwise.diagnostics import losses, over_time
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import Label, count, listing, percent
-from foldwise.inference.influences import Influences, influences_of
+from foldwise.inference.influences import Influences
 from foldwise.inference.limits import (
     beyond_the_largest,
     has_one_of_a_class,
@@ -22,15 +20,16 @@ from foldwise.inference.limits import (
     unit_shares,
 )
 from foldwise.inference.plan import Plan
-from foldwise.inference.predictions import Predictions, held_out, scores_of
+from foldwise.inference.predictions import Predictions, held_out
 from foldwise.inference.results import Result
+from foldwise.metrics.losses import squared
+from foldwise.metrics.means import Explained
 from foldwise.metrics.score import MeanLoss, Score
-from foldwise.metrics.scoring import one_or_several
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RiskInterval(Result):
-    """The result of `risk_interval`. It prints a negated error, such as `neg_log_loss`, unsigned.
+    """The result of `risk_interval`.
 
     Attributes
     ----------
@@ -90,15 +89,6 @@ class RiskInterval(Result):
         return f"The {self.label.text} is {text}."
 
 
-def intervals(predictions: Predictions, options: Options) -> Any:
-    """The interval for the score that the options name, or a dict of them by name."""
-    results = {
-        name: interval(influences_of(predictions, score), predictions, options.level)
-        for name, score in scores_of(predictions, options).items()
-    }
-    return one_or_several(results, options.scoring)
-
-
 def reported_limits(values: Influences, level: float) -> tuple[float, float, float]:
     """The estimate and its limits as the user reads them. For ``a - b``: how much worse a is."""
     low, high = sorted(map(values.score.reported, limits(values, level)))
@@ -133,7 +123,11 @@ def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
     name_rows = partial(_name_rows, values, predictions)
     found = [*values.diagnostics, *_missing_limits(values, name_rows)]
     if values.range.has_tail and not values.range.is_rate:
-        distances = np.abs(values.table - np.median(values.losses[counted])).max(axis=(0, 2))
+        table = values.table
+        if isinstance(values.score, Explained):  # One wild error inflates every row's influence.
+            runs = held_out(predictions, "predict")
+            table = np.array([squared(run.y[:, None], run.predictions) for run in runs])
+        distances = np.abs(table - np.median(table[0, counted, 0])).max(axis=(0, 2))
         found += losses.wild_rows(distances[counted], name_rows)
     if plan.units is not None or values.weights is not None:
         unit = "period" if plan.in_time_order else "row" if plan.units is None else "group"
@@ -201,7 +195,9 @@ def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:
     """How a score was estimated. `of` says whose it is, as in " of 3 models"."""
     plan, weighted = predictions.plan, "" if predictions.weights is None else "weighted "
     rows = count(plan.n, "row")
-    if plan.groups is not None:
+    if plan.n_distinct is not None:
+        rows = count(plan.n_distinct, "row")
+    elif plan.groups is not None:
         rows += f" in {count(plan.groups.max() + 1, 'group')}"
     how = f"on a test set of {rows}" if plan.is_test_set else f"on {rows} by {_folds(plan)}"
     notes = [each.sentence for each in predictions.diagnostics if each.is_note]
@@ -210,35 +206,38 @@ def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:
 
 def about_limits(plan: Plan, level: float, subject: str = "interval") -> str:
     """What the limits allow for. `subject` is their name in the sentence."""
-    units = "periods" if plan.in_time_order else "rows" if plan.groups is None else "groups"
-    caveat = ""
+    is_by_row = plan.groups is None or plan.overlaps
+    units = "periods" if plan.in_time_order else "rows" if is_by_row else "groups"
+    effects, caveat = [f"for the sampling of {units}"], ""
+    if plan.in_time_order:
+        effects.append("for spells and trends in the losses up to the end of the series")
     if plan.is_test_set:
-        training = ", with the model held fixed"
-        caveat = " We assumed that the model had never seen these rows, in training or in tuning."
-    elif plan.in_time_order:
-        training = (
-            ", for the smaller training sets of the earlier fits, and for spells and trends in "
-            "the losses, up to the end of the series"
-        )
-    elif plan.has_further_fits:
-        training = (
-            ", for the smaller training sets and for the correlation between folds, the last two "
-            f"as measured by {plan.further_fits}{' in each repeat' * (plan.repeats > 1)}"
-        )
-    else:
-        training = " and, by Nadeau and Bengio's correction, for the overlap of the training sets"
         caveat = (
-            " With one run of the folds, that overlap was assumed to have its usual effect, which "
-            "further fits would have measured."
+            " The model was held fixed, and we assumed that it had never seen these rows, in "
+            "training or in tuning."
         )
+    elif not plan.has_further_fits:
+        effects.append("for the overlap of the training sets")
+        caveat = (
+            " No further fits measured that overlap's effect, so Nadeau and Bengio's correction "
+            "stands in for it."
+        )
+    elif plan.in_time_order:
+        effects.append("for the smaller training sets of the earlier fits")
+    else:
+        effects += ["for the smaller training sets", "for the correlation between folds"]
+        each = " in each repeat" if plan.repeats > 1 else ""
+        caveat = f" The last two were measured by {plan.further_fits}{each}."
     allows = "allows" if subject == "interval" else "allow"
     return (
-        f"The {percent(level)} {subject} (foldwise {_VERSION}) {allows} for the "
-        f"sampling of {units}{training}.{caveat}"
+        f"The {percent(level)} {subject} (foldwise {_VERSION}) {allows} "
+        f"{listing(effects, quoted=False)}.{caveat}"
     )
 
 
 def _folds(plan: Plan) -> str:
+    if plan.overlaps:
+        return f"{plan.n:,} held-out predictions from {plan.k} overlapping splits"
     grouped = "" if plan.groups is None else ", with no group on both sides of a split"
     if plan.in_time_order:
         gap = "" if plan.gap is None else f", after a gap of {plan.gap}"

@@ -75,8 +75,7 @@ class LearningCurve(Result):
         axes = pyplot.subplots(figsize=(6, 4), layout="constrained")[1] if ax is None else ax
         rows, training, *ends = (self.table[name] for name in self.table)
         name = f"held out, with {percent(self.level)} limits"
-        band(axes, rows, *self.label.shown(*ends), color=COLOURS["cv"], marker="o", label=name)
-        training = -training if self.label.negated else training
+        band(axes, rows, *ends, color=COLOURS["cv"], marker="o", label=name)
         axes.plot(rows, training, color=COLOURS["train_error"], marker="s", label="training rows")
         log_x(axes, rows)
         axes.set_xlabel("training rows")
@@ -248,7 +247,7 @@ def learning_curve(
     >>> from sklearn.linear_model import Ridge
     >>> curve = learning_curve(Ridge(alpha=0.1), *load_diabetes(return_X_y=True), scoring="r2")
     >>> curve.table["rows"].tolist()
-    [13, 25, 50, 100, 199, 398]
+    [14, 27, 53, 105, 210, 420]
     >>> curve.forecast(884).high < 0.05
     True
     """
@@ -327,7 +326,7 @@ def _doubling(points: list[Point], score: Score) -> Doubling | str:
 
 
 def _folds_alone(predictions: Predictions) -> Predictions:
-    """Without the fits that leave out a pair of folds."""
+    """Without the further fits."""
     plan = predictions.plan
     is_kept = plan.splits.scored.owners % (plan.k + len(plan.sets)) < plan.k
     kept = {method: values[is_kept] for method, values in predictions.outputs.items()}

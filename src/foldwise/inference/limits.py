@@ -9,6 +9,7 @@ from scipy import special
 from foldwise.diagnostics import losses, over_time
 from foldwise.inference.influences import Influences, Range
 from foldwise.inference.plan import PERIODS
+from foldwise.metrics.score import MeanLoss
 
 UNSEEN_GAIN = 0.6
 """The factor of var(A)/k in `squared_errors`, chosen on the validation's development settings."""
@@ -54,10 +55,10 @@ def squared_errors(values: Influences) -> tuple[float, float]:
 
 def loss_increase(values: Influences) -> tuple[np.ndarray, np.ndarray]:
     """For each repeat and fold: how far each column's total exceeds the first's, and the weight."""
-    weights, totals, sizes = _or_ones(values.weights, len(values.losses)), [], []
+    weights, k, totals, sizes = _or_ones(values.weights, len(values.losses)), values.plan.k, [], []
     for table, fold in zip(values.table, values.plan.fold, strict=True):
-        totals.append([np.bincount(fold, weights * (column - table[:, 0])) for column in table.T])
-        sizes.append(np.bincount(fold, weights))
+        totals.append([np.bincount(fold, weights * (each - table[:, 0]), k) for each in table.T])
+        sizes.append(np.bincount(fold, weights, k))
     return np.swapaxes(totals, 1, 2), np.array(sizes)
 
 
@@ -69,8 +70,7 @@ def _small_class_bias(values: Influences) -> float:
     """
     if values.plan.is_test_set or not values.score.by_class or values.range.extremes is None:
         return 0.0
-    sizes = np.unique(values.plan.y, return_counts=True)[1]
-    return float(np.mean(1 / sizes) * (values.range.high - values.mean) / 2)
+    return float(np.mean(1 / values.plan.class_sizes) * (values.range.high - values.mean) / 2)
 
 
 def _forward_bias(
@@ -239,7 +239,9 @@ def beyond_the_largest(values: Influences) -> float:
     units, weights = _natural_units(values), _or_ones(values.weights, len(values.losses))
     totals, sizes = _by_unit(values.losses * weights, units), _by_unit(weights, units)
     means = totals[sizes > 0] / sizes[sizes > 0]
-    return (losses.beyond_the_largest(means) - values.mean) / len(means)
+    # A score's influences have two tails, and only the upper one is like that of a loss.
+    upper = means if isinstance(values.score, MeanLoss) else means[means >= np.median(means)]
+    return (losses.beyond_the_largest(upper) - values.mean) / len(means)
 
 
 def _natural_units(values: Influences) -> np.ndarray | None:

@@ -30,7 +30,7 @@ class Comparisons:
         # A block holds the outputs of one fold's rows, from the fit that also left out another.
         # The key block × distinct + rank sorts by block, and within a block by output, so one
         # search among the keys finds an output's place in the opposite block.
-        k = fold.max() + 1
+        k = max(fold.max() + 1, outputs.shape[1])
         keys = (own * k + other) * len(distinct) + ranks
         order = np.argsort(keys)
         keys, self._rows = keys[order], rows[order]
@@ -149,7 +149,7 @@ class RankingScore(Score):
         """
         y, own, (n, k, *shape) = held_out.y, held_out.own, held_out.predictions.shape
         increase = np.zeros((n, k))
-        for number in range(held_out.fold.max() + 1):
+        for number in np.unique(held_out.fold):
             inside = held_out.fold == number
             weights = held_out.weights[~inside]
             if len(np.unique(y[~inside][weights > 0])) < len(self.classes):

@@ -111,7 +111,9 @@ def _pooling_term(held_out: HeldOut, influences: np.ndarray, curvatures: np.ndar
     """
     fold, columns = held_out.fold, np.asarray(held_out.columns)
     k = len(columns)
-    shares = sparse.csr_array((held_out.weights / len(fold), (fold, np.arange(len(fold)))))
+    shares = sparse.csr_array(
+        (held_out.weights / len(fold), (fold, np.arange(len(fold)))), (k, len(fold))
+    )
     moves = shares @ influences[:, 0]
     changes = curvatures[:, :1] - curvatures
     rises = (shares @ changes.reshape(len(fold), -1)).reshape(k, *changes.shape[1:])

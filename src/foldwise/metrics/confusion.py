@@ -229,7 +229,12 @@ def specificity(request: Request, threshold: Threshold | None) -> Score:
     """The recall of the negative class."""
     formula = averaged(recall, 1 - request.positive)
     return ConfusionScore(
-        **request.about, high=1.0, by_class=True, about_class=True, formula=formula
+        **request.about,
+        high=1.0,
+        by_class=True,
+        about_class=True,
+        formula=formula,
+        recall_of=1 - request.positive,
     )
 
 

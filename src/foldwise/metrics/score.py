@@ -103,13 +103,13 @@ def _levels(outputs: np.ndarray, fold: np.ndarray, columns: np.ndarray) -> np.nd
     A further fit is shifted by each fold that it lacks, in inverse proportion to the rows that are
     left. Its median shift from a fold's own fit, on that fold's rows, is so one linear equation.
     """
-    n, sizes, equations, shifts = len(fold), np.bincount(fold), [], []
-    for number, own_columns in enumerate(columns):
-        tested = outputs[fold == number].astype(float)
+    n, sizes, equations, shifts = len(fold), np.bincount(fold, minlength=len(columns)), [], []
+    for number in np.flatnonzero(sizes):
+        tested, own_columns = outputs[fold == number].astype(float), columns[number]
         is_own = own_columns == 0
         for column in range(1, own_columns.max() + 1):
             dropped = is_own | (own_columns == column)
-            equations.append(dropped * (n - sizes) / (n - sizes @ dropped) - is_own)
+            equations.append(dropped * (n - sizes) / max(n - sizes @ dropped, 1) - is_own)
             shifts.append(np.median(tested[:, column] - tested[:, 0], axis=0))
     return np.linalg.pinv(np.array(equations)) @ np.array(shifts)
 

@@ -151,6 +151,33 @@ def versus(trial: SharedTrial) -> MethodResult:
     return MethodResult(truth, table["gain"], limits, baseline.predictions().n_fits, "gains")
 
 
+@method("questions.gate", _check_question)
+def gate(trial: SharedTrial) -> MethodResult:
+    """The gate's two errors where each is likeliest, for two candidates in random segments.
+
+    The truly better one is no worse in any segment, and must raise no `false_alarm`. The other is
+    worse by the whole margin, so it must not pass.
+    """
+    better, worse = sorted(trial.shared(candidates), key=_true_shortfall)
+    gain = _true_shortfall(worse) - _true_shortfall(better)
+    models = {"better": better.predictions(), "worse": worse.predictions()}
+    by = np.digitize(stream(trial.seed, "segments").random(len(trial.sample.y)), CUTS)
+    asked = {"by": by, "level": trial.options.levels[0], "random_state": trial.seed, **trial.asked}
+    good: Any = fw.compare(models, baseline="worse", **asked)
+    bad = fw.compare(models, baseline="better", margin=gain, **asked)
+    measures = {
+        "false_alarm": (good.segments["verdict"] == "worse").any(),
+        "false_pass": bad.passed,
+    }
+    row = good.versus.iloc[0]
+    limits = [(row.gain_low, row.gain_high)]
+    return MethodResult(gain, row.gain, limits, good.n_fits, "gate", measures=measures)
+
+
+def _true_shortfall(trial: SharedTrial) -> float:
+    return trial.truth if trial.score.is_loss else -trial.truth
+
+
 @method("questions.importance", _check_question)
 def importance(trial: SharedTrial) -> list[MethodResult]:
     """An added column's gain. These are the figures of `importance`, from fits that are shared."""

@@ -84,6 +84,7 @@ def findings(
     sweep: pd.DataFrame,
     stability: pd.DataFrame,
 ) -> Findings:
+    gate, questions = (questions[(questions["target"] == "gate") == own] for own in (True, False))
     ours, plans = questions[questions["method"] != "corrected_t"], sweeps.by_plan(sweep)
     least = stability.iloc[stability["interval_coverage"].argmin()]
     passages = {
@@ -91,6 +92,7 @@ def findings(
         "comparison_winners": _winners(winners),
         "questions_coverage": _coverage(ours),
         "questions_columns": _columns(questions[questions["target"].str.endswith("_column")]),
+        "questions_gate": _gate(gate),
         "questions_slope": _slope(ours[ours["scoring"] == "calibration_slope"]),
         "reserved_choice_summary": _choice(plans),
         "reserved_stability_summary": _stability(stability, least),
@@ -171,6 +173,20 @@ def _columns(table: pd.DataFrame) -> str:
         f"{percent(pooled(found, 'called_useful'))} of samples, and by that test in "
         f"{percent(pooled(rival_found, 'called_useful'))}. It compared worst for "
         f"{label(worst['learner'])}: {ours[worst.name]:.0%} against {rival[worst.name]:.0%}."
+    )
+
+
+def _gate(table: pd.DataFrame) -> str:
+    if table.empty:
+        return "No setting asked the gate."
+    alarm, passed = (
+        percent(estimate_in(table.loc[table[name].idxmax()], name))
+        for name in ("false_alarm", "false_pass")
+    )
+    return (
+        f"At a level of {table['level'].iloc[0]:.0%}, a candidate that was no worse in any segment "
+        f"was called worse in one in {alarm} of samples. One that was worse by the whole margin "
+        f"passed in {passed}. Each figure is the highest of {len(table)} simulated settings."
     )
 
 
