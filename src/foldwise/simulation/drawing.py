@@ -19,7 +19,7 @@ def figure_files(
 ) -> dict[str, bytes]:
     """The content of each file by its suffix. There is always a PNG, for the report."""
     rows = chosen_rows(name, table, style.panels.get(name, Panels()))
-    files = {}
+    files: dict[str, bytes] = {}
     with theme(style.width, style.font_size, style.font):
         drawing = _draw(figure, rows, style.smoke)
         for suffix in sorted({"png", *style.formats} - {"pgf"}):
