@@ -9,7 +9,7 @@ from snakemake.utils import update_config
 
 from foldwise.simulation import jobs
 from foldwise.simulation.config import Config
-from foldwise.simulation.loading import ConfigError, check_config, read_config
+from foldwise.simulation.loading import ConfigError, check_config, check_job, read_config
 from foldwise.simulation.study import all_studies
 
 SNAPSHOT = str(ROOT / "data/titanic.csv")
@@ -76,6 +76,14 @@ def curves(text):
 def test_a_bad_config_is_refused_by_name(override, named):
     with pytest.raises(ConfigError, match=named):
         check_config(read_config(merged(override))[0], SNAPSHOT)
+
+
+def test_a_validation_that_cannot_be_fitted_is_refused_once_a_target_needs_it():
+    case = "{dataset: linear, learner: knn, n: 4}"
+    config = Config(**merged(f"studies: {{coverage: {{run: [tiny], cases: {{tiny: {case}}}}}}}"))
+    *_, job = jobs.jobs(config, "coverage", MODULES["coverage"]).values()
+    with pytest.raises(ConfigError, match="coverage, case tiny"):
+        check_job(job, "coverage", SNAPSHOT)
 
 
 def test_a_number_that_yaml_reads_as_text_is_a_number():

@@ -145,10 +145,10 @@ def checksums(paths):
 
 
 def job_code(wildcards):
-    """The job's fingerprint. A missing optional package is reported here, before any job starts."""
+    """The job's fingerprint. What `check_config` left is checked here, before any job starts."""
     if workflow.is_main_process:
         with checking():
-            loading.check_optional(job_of(wildcards), wildcards.experiment, SNAPSHOT)
+            loading.check_job(job_of(wildcards), wildcards.experiment, SNAPSHOT)
     return job_of(wildcards).code()
 
 

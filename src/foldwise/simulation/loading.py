@@ -47,14 +47,13 @@ def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
         if config.figures.only and name in config.figures.only:
             config.figures.only.remove(name)
             gone.append(f"the figure {name}")
-    validation = [study for study in all_studies().values() if study.stage == "validation"]
     for name, section in config.studies.items():
         for overrides in [section.options, *section.cases.values()]:
             options = overrides.model_extra or {}
             for key in [key for key in REMOVED_OPTIONS.get(name, []) if key in options]:
                 del options[key]
                 gone.append(f"the option {key} of studies.{name}")
-            if any(name in study.experiments for study in validation):
+            if _is_validation(name):
                 gone += [f"the method {each} of studies.{name}" for each in _migrate(options)]
     return config, [f"{what} no longer exists, and is ignored: delete it." for what in gone]
 
@@ -80,7 +79,8 @@ def _migrate(options: dict[str, Any]) -> Iterator[str]:
 def check_config(config: Config, titanic_path: str) -> None:
     """Build every data set, learner and case, and put each case to its experiment's `check`.
 
-    The package of an `optional` learner may be missing, so its cases are left to `check_optional`.
+    Two things are left to `check_job`: the cases of an `optional` learner, whose package may be
+    missing, and the validation's `check`, whose fits would delay every run by seconds.
     """
     for name, dataset in config.datasets.items():
         with _at(f"config.datasets.{name}"):
@@ -102,14 +102,19 @@ def check_config(config: Config, titanic_path: str) -> None:
             cases = list(jobs.cases(config, name, modules[name]))
         for each in cases:
             if not each.is_optional:
-                _check_case(each, name, titanic_path)
+                _check_case(each, name, titanic_path, may_fit=not _is_validation(name))
 
 
-def check_optional(job: jobs.Job, experiment: str, titanic_path: str) -> None:
-    """Check the cases of optional learners, once a target is known to need this job."""
+def check_job(job: jobs.Job, experiment: str, titanic_path: str) -> None:
+    """Finish the check of a job's cases, once a target is known to need it."""
     for each in job.cases:
-        if each.is_optional:
-            _check_case(each, experiment, titanic_path)
+        if each.is_optional or _is_validation(experiment):
+            _check_case(each, experiment, titanic_path, may_fit=True)
+
+
+def _is_validation(experiment: str) -> bool:
+    studies = all_studies().values()
+    return any(experiment in study.experiments for study in studies if study.stage == "validation")
 
 
 def _check_figures(config: Config) -> None:
@@ -143,10 +148,10 @@ def _check_learner(learner: LearnerEntry) -> None:
             raise (second if "cannot do" in str(first) else first) from None
 
 
-def _check_case(case: jobs.Case, experiment: str, titanic_path: str) -> None:
+def _check_case(case: jobs.Case, experiment: str, titanic_path: str, *, may_fit: bool) -> None:
     with _at(f"config.studies.{experiment}, case {case.case}"):
         arguments, module = case.arguments(titanic_path), import_module(case.module)
-        if hasattr(module, "check"):
+        if may_fit and hasattr(module, "check"):
             module.check(**arguments)
 
 
