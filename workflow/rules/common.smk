@@ -130,11 +130,14 @@ def job_of(wildcards):
 
 
 def prerequisites(wildcards):
-    """Titanic and the compiled engines, if the job uses them."""
+    """Titanic and the compiled engines, if the job uses them.
+
+    Neither is `ancient`: whenever such an input is made, Snakemake overlooks the job's own changes.
+    """
     job = job_of(wildcards)
     kinds = {case.learner[1].kind for case in job.cases if case.learner}
     files = [f"results/.compiled-{kind}" for kind in ("knn", "svm", "tree") if kind in kinds]
-    return [*map(ancient, files), *(path for path in job.data_files() if path == TITANIC)]
+    return [*files, *(path for path in job.data_files() if path == TITANIC)]
 
 
 def checksums(paths):
@@ -142,10 +145,10 @@ def checksums(paths):
 
 
 def job_code(wildcards):
-    """The job's fingerprint. A missing optional package is reported here, before any job starts."""
+    """The job's fingerprint. What `check_config` left is checked here, before any job starts."""
     if workflow.is_main_process:
         with checking():
-            loading.check_optional(job_of(wildcards), wildcards.experiment, SNAPSHOT)
+            loading.check_job(job_of(wildcards), wildcards.experiment, SNAPSHOT)
     return job_of(wildcards).code()
 
 
