@@ -19,9 +19,21 @@ RENAMED_OPTIONS = {
     "partitions": "nested_partitions",
     "population": "test_size",
 }
-RENAMED_METHODS = {"folds.corrected_t_folds": "folds.corrected_t", "folds.delta": "folds.usual"}
+RENAMED_METHODS = {"folds.delta": "folds.usual", "splits.nested_cv_mlr3": "splits.nested_cv"}
+REMOVED_METHODS = [
+    *("comparisons.bootstrap", "comparisons.foldwise_15", "comparisons.nested", "folds.bootstrap"),
+    *("folds.corrected_t", "folds.corrected_t_folds", "folds.folds_t", "folds.ledell"),
+    *("ours.foldwise_5", "splits.experiments", "splits.five_by_two", "splits.nested_cv_once"),
+    "splits.package",
+]
 REMOVED_OPTIONS = {"cheng_trees": ["split_size", "slack", "max_depth"]}
-REMOVED_STUDIES = ["certificate_on_table", "k_seeds", "repeats", "stability_calibration"]
+REMOVED_STUDIES = [
+    "certificate_on_table",
+    "k_seeds",
+    "nested_cv",
+    "repeats",
+    "stability_calibration",
+]
 REMOVED_FIGURES = [
     *("cheng_constants", "consistency", "coverage_against_width", "estimate_errors"),
     *("score_coverage", "stability_gain", "stability_regularisation", "training_error"),
@@ -47,40 +59,37 @@ def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
         if config.figures.only and name in config.figures.only:
             config.figures.only.remove(name)
             gone.append(f"the figure {name}")
-    validation = [study for study in all_studies().values() if study.stage == "validation"]
     for name, section in config.studies.items():
         for overrides in [section.options, *section.cases.values()]:
             options = overrides.model_extra or {}
             for key in [key for key in REMOVED_OPTIONS.get(name, []) if key in options]:
                 del options[key]
                 gone.append(f"the option {key} of studies.{name}")
-            if any(name in study.experiments for study in validation):
+            if _is_validation(name):
                 gone += [f"the method {each} of studies.{name}" for each in _migrate(options)]
     return config, [f"{what} no longer exists, and is ignored: delete it." for what in gone]
 
 
 def _migrate(options: dict[str, Any]) -> Iterator[str]:
-    """Rename former keys and methods. Yield a method whose new name would mix it with another."""
+    """Rename former keys and methods. Yield the methods that are gone."""
     for former in RENAMED_OPTIONS.keys() & options.keys():
         options[RENAMED_OPTIONS[former]] = options.pop(former)
     if isinstance(options.get("sizes"), str):
         options["group_sizes"] = options.pop("sizes")
+    if options.get("noise") == "student_3":
+        options["noise"] = "student"
     for key in ("methods", "expensive_methods"):
-        methods = options.get(key)
-        for former, present in RENAMED_METHODS.items():
-            if isinstance(methods, list) and former in methods:
-                # A table knows a method by the last part of its name.
-                if present.partition(".")[2] in [str(name).partition(".")[2] for name in methods]:
-                    options[key] = methods = [name for name in methods if name != former]
-                    yield former
-                else:
-                    options[key] = methods = [present if m == former else m for m in methods]
+        if isinstance(methods := options.get(key), list):
+            yield from (name for name in methods if name in REMOVED_METHODS)
+            kept = (name for name in methods if name not in REMOVED_METHODS)
+            options[key] = [RENAMED_METHODS.get(str(name), name) for name in kept]
 
 
 def check_config(config: Config, titanic_path: str) -> None:
     """Build every data set, learner and case, and put each case to its experiment's `check`.
 
-    The package of an `optional` learner may be missing, so its cases are left to `check_optional`.
+    Two things are left to `check_job`: the cases of an `optional` learner, whose package may be
+    missing, and the validation's `check`, whose fits would delay every run by seconds.
     """
     for name, dataset in config.datasets.items():
         with _at(f"config.datasets.{name}"):
@@ -102,14 +111,19 @@ def check_config(config: Config, titanic_path: str) -> None:
             cases = list(jobs.cases(config, name, modules[name]))
         for each in cases:
             if not each.is_optional:
-                _check_case(each, name, titanic_path)
+                _check_case(each, name, titanic_path, may_fit=not _is_validation(name))
 
 
-def check_optional(job: jobs.Job, experiment: str, titanic_path: str) -> None:
-    """Check the cases of optional learners, once a target is known to need this job."""
+def check_job(job: jobs.Job, experiment: str, titanic_path: str) -> None:
+    """Finish the check of a job's cases, once a target is known to need it."""
     for each in job.cases:
-        if each.is_optional:
-            _check_case(each, experiment, titanic_path)
+        if each.is_optional or _is_validation(experiment):
+            _check_case(each, experiment, titanic_path, may_fit=True)
+
+
+def _is_validation(experiment: str) -> bool:
+    studies = all_studies().values()
+    return any(experiment in study.experiments for study in studies if study.stage == "validation")
 
 
 def _check_figures(config: Config) -> None:
@@ -143,10 +157,10 @@ def _check_learner(learner: LearnerEntry) -> None:
             raise (second if "cannot do" in str(first) else first) from None
 
 
-def _check_case(case: jobs.Case, experiment: str, titanic_path: str) -> None:
+def _check_case(case: jobs.Case, experiment: str, titanic_path: str, *, may_fit: bool) -> None:
     with _at(f"config.studies.{experiment}, case {case.case}"):
         arguments, module = case.arguments(titanic_path), import_module(case.module)
-        if hasattr(module, "check"):
+        if may_fit and hasattr(module, "check"):
             module.check(**arguments)
 
 
