@@ -10,7 +10,7 @@ from foldwise.display.theme import theme
 from foldwise.replication.bounds import printed, tail_bounds
 from foldwise.replication.bounds.coins import Coin
 from foldwise.replication.bounds.laws import Law
-from foldwise.replication.studies.k_sweep.summary import fold_checks
+from foldwise.replication.bounds.listed import Listed
 from foldwise.replication.studies.theorems_abou_moustafa import (
     on_coins,
     on_learners,
@@ -20,6 +20,7 @@ from foldwise.replication.studies.theorems_abou_moustafa import (
 )
 from foldwise.replication.studies.verdicts import outcomes_by_statement
 from foldwise.replication.verdicts import decide, judge
+from foldwise.replication.written import DOUBT
 from foldwise.seeds import stream
 from foldwise.simulation.datasets.synthetic import TwoGaussians
 from foldwise.simulation.setting import Setting
@@ -39,7 +40,7 @@ def verdicts_of(checks):
 def coins():
     rules = [("constant", 0), ("mean", 0), ("mean", 1), ("mean", 100), ("mean_near_half", 0)]
     coins = [*((rule, 0.3, penalty) for rule, penalty in rules), ("vote", 0.1, 0)]
-    return run_coins(coins, [(6, 3), (20, 2), (60, 3), (400, 400)], asymmetric_sizes=[6])
+    return run_coins(coins, [(6, 3), (20, 2), (60, 3), (400, 400)])
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +70,27 @@ def test_verdicts_on_coins(coins):
         *("Lemma 2", "Equation 10", "Corollary 2", "Lemma 3"),
         *("Lemma 4", "Corollary 3", "Lemma 5", "Theorem 4"),
     }
+
+
+def test_every_counterexample_meets_every_statement_whose_assumptions_it_has(coins):
+    def checked(learner):
+        return set(coins.loc[coins["learner"] == learner, "statement"])
+
+    everything = checked("mean") - {"Theorem 4, admissible a"}
+    symmetric = set(coins.loc[coins["assumptions"].str.contains("a symmetric"), "statement"])
+    assert checked("vote") >= everything == checked("nearest_neighbour")
+    assert checked("last_row") == everything - symmetric
+    assert "Theorem 4 repaired" in checked("last_row")
+
+
+def test_the_error_of_the_last_row_is_that_of_a_list_of_samples_and_has_a_limit():
+    listed = Listed(on_coins.OTHERS["last_row"], 0.1, 9, 3)
+    drawn = rates.last_row_error(0.1, 9, 3, 20_000, stream(0)).size(2)
+    assert listed.coefficients.drop_second_fold.norm(2) == 0
+    exact = (listed.errors.cv - listed.errors.risk).norm(2)
+    assert drawn.value == pytest.approx(exact, abs=4 * drawn.stderr)
+    limit = rates.last_row_error(0.1, 10**7, 10, 2000, stream(0)).tail(0.05)
+    assert limit.value == pytest.approx((1 - 2 * 0.1) / 10, abs=1e-3)
 
 
 def test_the_sample_mean_breaks_equation_10(coins):
@@ -128,34 +150,21 @@ def test_rates(fitted):
     assert found["Section 3 rate for the mean"] == found["Section 6 rate for the mean"] == "holds"
     assert found["Section 3 rate for the mean, attained"] == "refuted"
     assert found["Section 6 rate for the mean, literal"] == "refuted"
-    assert set(found.filter(like="consistency")) == {"holds"}
+    assert found.filter(like="consistency").to_dict() == {
+        "Section 5 consistency, fixed k": "refuted",
+        "Section 5 consistency, fixed k, symmetric": "holds",
+        "Section 5 consistency, k = n": "holds",
+    }
     assert found["Section 5 ridge, λ = 0.001, small folds"] == "refuted"
     assert found["Section 5 ridge, λ = 0.001"] == "holds"
     assert "refuted" not in (found["Section 5 ridge, λ = 1"], found["Celisse and Guedj"])
     tails = fitted[fitted["statement"] == "Section 6 rate for the mean"]
-    assert list(tails["fitted_exponent"]) == pytest.approx([-0.5, -0.5, -1, -1], abs=0.08)
+    assert list(tails["fitted_exponent"]) == pytest.approx([-0.5, -1, -0.5, -1], abs=0.08)
 
 
 def test_the_beta_of_the_mean_hardly_grows_with_m():
     scaled = [300 * Coin("mean", 0.3).change(300, m).size(2).value for m in (1, 60)]
     assert scaled == pytest.approx([0.42, 0.52], abs=0.006)
-
-
-def test_choice_of_k():
-    def found(*values, training=1.5):
-        cells = pd.DataFrame(values, columns=["instability", "k", "ratio"])
-        cells = cells.assign(n=50, dimension=5, penalty=1.0, draws=200, ratio_stderr=0.01)
-        cells = cells.assign(resubstitution_ratio=training, resubstitution_ratio_stderr=0.01)
-        return list(verdicts_of(fold_checks(cells)))
-
-    # In turn: k is immaterial; it matters within a factor 2; a larger k is better if unstable;
-    # training error can be good if stable; it is always within 2; it is poor if unstable; by far.
-    both = (0.1, 2, 1.5), (0.1, 5, 1), (3, 2, 4), (3, 5, 1)
-    assert found((0.1, 2, 1.02), (0.1, 5, 1))[:3] == ["holds", "holds", "undecided"]
-    assert found(*both) == ["refuted", "holds", "holds", "refuted", "holds", "holds", "refuted"]
-    assert found(*both, training=3)[3:] == ["refuted", "refuted", "holds", "holds"]
-    assert found(*both, training=0.9)[3:] == ["holds", "holds", "refuted", "refuted"]
-    assert found((1, 2, 9), (1, 5, 1), (3, 2, 1), (3, 5, 2))[:3] == [*["undecided"] * 2, "refuted"]
 
 
 @given(st.floats(1e-6, 1), st.floats(1e-200, 1))
@@ -218,14 +227,13 @@ def test_figures_and_passages_follow_the_tables(coins, learners, fitted):
     checks = pd.concat([coins, learners, fitted])
     verdicts = decide(checks)
     assert len(outcomes_by_statement(verdicts, judge(checks))) == len(verdicts)
-    assert set(results.step_rows(coins, learners)["statement"]) == {*results.TERMS, "Lemma 5"}
     with theme():
-        assert "95% quantile" in results.tail_bounds(results.bound_rows(coins, learners)).caption
-        table = results.counterexample_rows(coins, fitted)
-        assert "n = 400" in results.counterexamples(table).caption
-
-    def summary(table):
-        return results.findings(table, coins, learners).passages["theorems_summary"]
-
-    assert "risk, is refuted" in summary(verdicts)
-    assert "risk, holds" in summary(verdicts.assign(verdict="holds"))
+        captions = [
+            results.three_terms(results.step_rows(coins, learners)).caption,
+            results.tail_bounds(results.bound_rows(learners)).caption,
+            results.counterexamples(results.counterexample_rows(coins, fitted)).caption,
+        ]
+    passages = results.findings(verdicts, coins, learners, fitted).passages
+    assert [text for text in [*captions, *passages.values()] if DOUBT in text] == []
+    passages = results.findings(verdicts.assign(verdict="holds"), coins, learners, fitted).passages
+    assert DOUBT in passages["theorems_summary"] and DOUBT in passages["theorems_consistency"]

@@ -74,8 +74,9 @@ def test_every_statement_gets_a_verdict_and_just_the_false_ones_are_refuted(tabl
     declared = {s.label for m in MODULES for s in vars(m).values() if isinstance(s, Statement)}
     assert set(verdicts.index) == declared
     assert set(verdicts.index[verdicts == "refuted"]) == REFUTED
+    assert verdicts[vc_classes.NO_HOPE.label] == "mixed"
     unsettled = {trees.TREES.label, vc_classes.THEOREM_5_RATE.label}
-    unsettled.add(vc_classes.NEVER_BETTER.label)
+    unsettled |= {vc_classes.NO_HOPE.label, labels.RANDOM_LABELS.label}
     assert set(verdicts.drop([*REFUTED, *unsettled])) == {"holds"}
 
 
@@ -184,12 +185,12 @@ def test_the_repair_of_theorem_9a_bounds_the_mean_square_for_any_symmetric_learn
     assert square <= statements.theorem_9a_repaired(m, pointwise, hypothesis, delta=1) ** 2
 
 
-def test_the_passages_follow_the_numbers(table):
-    refuted = results.findings(table).headlines["cheng_refuted"].value.split("; ")
-    assert set(refuted) >= REFUTED
+def test_the_pairs_of_a_nearest_neighbour_on_two_points_have_closed_forms():
+    """A deletion matters only if it takes the last row of a kind, and LOO never flatters."""
+    assert exact.neighbours(1, 8).best_pairs() == pytest.approx((2**-7, 3 * 2**-7))
 
 
 def test_each_counterexample_panel_shows_a_violation(table):
-    drawn = results.closest_settings(table, results.COUNTEREXAMPLES)
+    drawn = results.worst_families(table)
     broken = drawn[drawn["left"] > drawn["right"]]
     assert set(broken["statement"]) == set(results.COUNTEREXAMPLES)

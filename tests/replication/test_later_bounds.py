@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 from sklearn.tree import DecisionTreeClassifier
 
-from foldwise.replication.bounds.coins import Coin
+from foldwise.replication.bounds.coins import Coin, loss
 from foldwise.replication.studies.theorems_abou_moustafa.statements import rate_function
 from foldwise.replication.studies.theorems_cheng import trees
 from foldwise.replication.studies.theorems_cheng.exact import shrunken_mean
@@ -23,6 +23,15 @@ def test_the_uniform_stability_of_the_mean_is_that_of_every_deletion_and_replace
 
 def test_the_mean_held_out_loss_is_the_risk_of_the_sample_mean():
     assert run.held_out_loss(Coin("mean", 0.3), 11).norm(1) == pytest.approx(0.21 * 1.1)
+
+
+@pytest.mark.parametrize("coin", [Coin("mean", 0.3, 1), Coin("vote", 0.4)])
+def test_kumars_loss_stability_is_that_of_its_definition(coin):
+    *kept, old, new, fresh = rows = np.indices((2,) * 7)
+    guesses = [coin.predict(sum(kept) + row, 5) for row in (old, new)]
+    before, after = (loss(guess, fresh) - loss(guess, coin.p) for guess in guesses)
+    mass = np.where(rows, coin.p, 1 - coin.p).prod(axis=0)
+    assert run.loss_stability(coin, 5) == pytest.approx((mass * (before - after) ** 2).sum())
 
 
 def test_aghbalous_bound_tends_to_their_corollary():

@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 
 from foldwise.replication.bounds import tail_bounds
 from foldwise.replication.bounds.coins import RULES, Coin, CrossValidated
+from foldwise.replication.bounds.listed import Listed
 from foldwise.replication.bounds.sampled import Sampler
 from foldwise.simulation.datasets import Population, Table
 from foldwise.simulation.datasets.synthetic import Linear, TwoGaussians
@@ -58,6 +59,26 @@ def test_coins_agree_with_brute_force(rule, n, k):
     assert case.coefficients.interaction.mean().value == pytest.approx(interaction, abs=1e-12)
     resampled = brute.mean((cv - brute.out(cv, first)) ** 2)
     assert case.folds.resampling.mean().value == pytest.approx(resampled)
+
+
+@pytest.mark.parametrize("rule", ["mean", "vote"])
+def test_a_list_of_every_sample_gives_the_laws_that_counts_give(rule):
+    coin = Coin(rule, 0.3, 0.5)
+
+    def losses(rows):
+        guess = coin.predict(rows.sum(axis=0), len(rows))
+        return np.array([guess**2, (1 - guess) ** 2])
+
+    listed, counted = Listed(losses, 0.3, 6, 3), CrossValidated(coin, 6, 3)
+    for group in ("coefficients", "errors", "folds"):
+        for name, law in vars(getattr(counted, group)).items():
+            if name not in ("n", "k"):
+                q = [1] if name in ("loss_variance", "interaction", "resampling") else [1, 3]
+                assert getattr(getattr(listed, group), name).norm(q) == pytest.approx(law.norm(q))
+    variances = counted.deletion_variance, coin.risk_and_deletion_variance(6)[1]
+    for found, known in zip(listed.deletion_variances, variances, strict=True):
+        assert found.norm(3) == pytest.approx(known.norm(3))
+    assert listed.any_second_fold.norm(3) == pytest.approx(listed.change(4, 2).norm(3))
 
 
 def agrees(estimate, truth):

@@ -16,9 +16,8 @@ VERDICTS = pd.DataFrame(
 
 
 def test_latex_escapes_its_cells():
-    row = (
-        r"Theorem 9a & paper & refuted: a slip & |gap| at \ensuremath{\delta} = 5\% \& my\_data \\"
-    )
+    row = r"Theorem 9a & paper & refuted: a slip & \ensuremath{|}gap\ensuremath{|} at "
+    row += r"\ensuremath{\delta} = 5\% \& my\_data \\"
     assert row in latex(VERDICTS).splitlines()
 
 

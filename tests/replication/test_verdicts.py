@@ -41,9 +41,26 @@ def test_the_rule(left, right, expected):
     assert verdict(BOUND.check(left, right, trivial=1, n=1)) == expected
 
 
-def test_a_remark_must_be_shown():
-    assert verdict(REMARK.check(estimates.normal(0.29, 0.01), 0.3, n=1)) == "undecided"
-    assert verdict(REMARK.check(estimates.normal(0.27, 0.01), 0.3, n=1)) == "holds"
+@pytest.mark.parametrize(
+    ("lefts", "expected"),
+    [
+        ([0.27, 0.1], "supported"),
+        ([0.27, 0.29], "mixed"),
+        ([0.27, 0.5], "mixed"),
+        ([0.29], "unsupported"),
+        ([0.5], "unsupported"),
+        ([math.nan], "undecided"),
+    ],
+)
+def test_a_remark_is_judged_by_its_contrasts(lefts, expected):
+    rows = [REMARK.check(estimates.normal(left, 0.01), 0.3, n=1) for left in lefts]
+    assert verdict(*rows) == expected
+
+
+def test_a_contrast_counts_equally_in_both_directions_and_a_tie_in_neither():
+    lefts = [estimates.normal(0.27, 0.01), 0.1 + 0.2, estimates.normal(0.33, 0.01)]
+    outcomes = judge(pd.DataFrame(REMARK.check(left, 0.3, n=1) for left in lefts))["outcome"]
+    assert list(outcomes) == ["met", "unclear", "violated"]
 
 
 def test_rates():

@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 import pandas as pd
-from pylatexenc.latexencode import UnicodeToLatexEncoder
 
+from foldwise.display.latex import escaped
 from foldwise.files import write_atomically
 from foldwise.replication.statement import PAPERS
 from foldwise.replication.verdicts import with_cause
+from foldwise.replication.written import DOUBT
 from foldwise.simulation.findings import Findings, Headline, markdown_table
 from foldwise.uncertainty import Estimate
 
@@ -48,7 +49,7 @@ def fill(page: str, findings: Findings) -> str:
 
 
 def moved(committed: Findings, fresh: Findings) -> list[str]:
-    """A line for each headline result that is gone, new, or outside its committed tolerance."""
+    """A line for each headline that is gone, new or out of tolerance, and each untrue passage."""
     lines = [f"{key}: new" for key in sorted(fresh.headlines.keys() - committed.headlines.keys())]
     for key, old in committed.headlines.items():
         new = fresh.headlines.get(key)
@@ -57,7 +58,9 @@ def moved(committed: Findings, fresh: Findings) -> list[str]:
         elif not _matches(old, new.value):
             within = "" if isinstance(old.value, str) else f" ± {old.tolerance:.3g}"
             lines.append(f"{key}: {_shown(old.value)}{within} has become {_shown(new.value)}")
-    return lines
+    return lines + [
+        f"{key}: no longer true" for key, text in fresh.passages.items() if DOUBT in text
+    ]
 
 
 def _matches(old: Headline, value: float | str) -> bool:
@@ -72,7 +75,6 @@ def _shown(value: float | str) -> str:
 
 COLUMNS = ["statement", "origin", "verdict", "evidence"]
 DIGITS = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
-_LATEX = UnicodeToLatexEncoder(unknown_char_policy="fail")
 
 
 def markdown(verdicts: pd.DataFrame) -> str:
@@ -91,10 +93,10 @@ def latex(verdicts: pd.DataFrame) -> str:
         rf"\toprule {' & '.join(_verdict_columns(verdicts))} \\ \midrule \endhead",
     ]
     for paper, rows in verdicts.groupby("paper", sort=False):
-        title = _LATEX.unicode_to_latex(PAPERS[str(paper)])
+        title = escaped(PAPERS[str(paper)])
         lines.append(rf"\addlinespace \multicolumn{{4}}{{@{{}}l}}{{\textbf{{{title}}}}} \\*")
         for row in _verdict_columns(rows).to_numpy():
-            lines.append(" & ".join(map(_LATEX.unicode_to_latex, row)) + r" \\")
+            lines.append(" & ".join(map(escaped, row)) + r" \\")
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
 
 
@@ -106,7 +108,7 @@ def macros(headlines: dict[str, Headline]) -> str:
         name = "".join(DIGITS[int(w)] if w.isdigit() else w.capitalize() for w in words)
         value = headline.value
         text = value if isinstance(value, str) else str(Estimate(value, headline.tolerance / 3))
-        lines.append(rf"\providecommand{{\fw{name}}}{{{_LATEX.unicode_to_latex(text)}}}")
+        lines.append(rf"\providecommand{{\fw{name}}}{{{escaped(text)}}}")
     return "\n".join([*lines, ""])
 
 

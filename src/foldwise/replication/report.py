@@ -15,38 +15,11 @@ from markupsafe import Markup
 from foldwise.display.page import data_uri, render_page
 from foldwise.simulation.findings import Findings
 from foldwise.simulation.fingerprint import GRAPHICAL, NUMERICAL
+from foldwise.simulation.study import FIGURES, all_studies
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 # The studies whose evidence follows that of the experiments.
 LAST = ("distributions", "verdicts")
-
-
-TITLES = {
-    "small_samples": "Two estimates of the risk",
-    "small_sample_errors": "How far each estimate strays",
-    "cheng_figure_1": "Cheng's first figure",
-    "cheng_figure_2": "Cheng's second figure",
-    "risk_curves": "Learning curves with the risk",
-    "stability_sizes": "Stability against sample size",
-    "stability_orders": "Stability against the order of the norm",
-    "cheng_bounds": "Cheng's tail bounds",
-    "cheng_counterexamples": "Counterexamples to Cheng's statements",
-    "bagging": "One tree and bagged trees",
-    "counterexamples": "Counterexamples to Theorem 4",
-    "three_terms": "The steps to Theorem 4",
-    "tail_bounds": "Theorem 4 and its repair",
-    "later_bounds": "Five bounds and the true error",
-    "k_sweep": "The error against the number of folds",
-    "k_tails": "The error's tail against the number of folds",
-    "k_choice": "Folds and repeats at equal cost",
-    "ridge_map": "Where the number of folds matters",
-    "verdicts": "Every statement and its verdict",
-    "distributions": "The synthetic data",
-}
-
-
-def title(figure: str) -> str:
-    return TITLES.get(figure, figure.replace("_", " ").capitalize())
 
 
 @dataclass(frozen=True)
@@ -70,6 +43,7 @@ class Material:
     """A run's passages and figures. The article takes some, and the evidence gets the rest."""
 
     def __init__(self, sections: list[ReportSection]) -> None:
+        all_studies()  # This declares the figures, and so their titles.
         self.passages = Findings.read(*(section.findings for section in sections)).passages
         self.figures = {Path(pair[0]).stem: pair for s in sections for pair in s.figures}
 
@@ -85,7 +59,7 @@ class Material:
             return None
         image, caption = map(Path, self.figures.pop(name))
         source, text = data_uri(image.read_bytes()), caption.read_text("utf-8")
-        return {"title": title(name), "source": source, "caption": text}
+        return {"title": FIGURES[name].title, "source": source, "caption": text}
 
 
 def page(sections: list[ReportSection], config: dict[str, Any], data: list[str]) -> str:

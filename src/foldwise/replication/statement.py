@@ -22,8 +22,9 @@ Row = dict[str, Any]
 class Statement:
     """The claim `left` ≤ `right`, where `assumptions` hold. `label` is the paper's own.
 
-    A bound may be attained. A rate or a remark must be shown, not merely left uncontradicted. An
-    identity or a definition is true by construction, and a misprint is the letter of a slip.
+    A bound may be attained. A rate must be shown, not merely left uncontradicted. An identity or a
+    definition is true by construction, and a misprint is the letter of a slip. A remark is put in
+    words by the paper, and by us as a contrast, `left` < `right`, that could go either way.
 
     `origin` tells what the paper asserts from our readings and repairs of it. `cause` names the
     error to blame should the statement be refuted; statements that inherit an error share its name.
@@ -75,7 +76,7 @@ class Statement:
             "section": self.section,
             "statement": self.label,
             "kind": self.kind,
-            "claim": f"{self.left} ≤ {self.right}",
+            "claim": f"{self.left} {'<' if self.kind == 'remark' else '≤'} {self.right}",
             "assumptions": self.assumptions,
             "origin": self.origin,
             "cause": self.cause or self.label,

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from foldwise.display.wording import count
 from foldwise.simulation.estimates import LIMIT_ERROR
 from foldwise.simulation.findings import markdown_table
 from foldwise.simulation.tables import estimate_in
@@ -14,12 +15,13 @@ MOST_SETTINGS = round(FAMILY_ERROR / (10 * LIMIT_ERROR))
 
 # Relative and absolute allowance for floating-point rounding.
 ROUNDING, SMALLEST = 1e-9, 1e-12
-# In standard errors: how far a bound may be exceeded, and by how much a remark must be met.
-BOUND_DOUBT, REMARK_MARGIN = 3.0, 2.0
+# In standard errors: how far a bound may be exceeded, and the margin of a rate or a contrast.
+BOUND_DOUBT, MARGIN = 3.0, 2.0
 
 STATEMENT = ["paper", "section", "statement", "kind", "claim", "assumptions", "origin", "cause"]
 SIDES = [side + part for side in ("left", "right") for part in ("", "_stderr", "_low", "_high")]
 BY_CONSTRUCTION = ["identity", "definition"]
+OF_REMARKS = ["supported", "mixed", "unsupported"]
 
 
 def judge(checks: pd.DataFrame) -> pd.DataFrame:
@@ -31,6 +33,7 @@ def judge(checks: pd.DataFrame) -> pd.DataFrame:
     be violated if its right side were lower by more than `margin` or, for a bound, divided by more
     than `shrink_factor`.
 
+    A remark's contrast is met or violated if it goes one way or the other by two standard errors.
     Rows with no `statement` are a study's material for figures, and are left out.
     """
     table = checks.loc[checks["statement"].notna(), [*STATEMENT, "setting", *SIDES, "trivial"]]
@@ -42,11 +45,13 @@ def judge(checks: pd.DataFrame) -> pd.DataFrame:
     is_bound = ~table["kind"].isin(["rate", "remark"])
     rounding = SMALLEST + ROUNDING * table["left"].abs()
     noise = np.hypot(table["left_stderr"], table["right_stderr"])
-    allowed = rounding + noise * np.where(is_bound, BOUND_DOUBT, -REMARK_MARGIN)
+    allowed = rounding + noise * np.where(is_bound, BOUND_DOUBT, -MARGIN)
     within_budget = (~is_exact).sum() <= MOST_SETTINGS
     surely_left = (table["left_low"] - rounding).where(is_exact | within_budget, -np.inf)
     violated = surely_left > table["right_high"]
-    met = table["left"] - table["right"] <= allowed
+    excess, is_remark = table["left"] - table["right"], table["kind"] == "remark"
+    violated = violated.mask(is_remark, excess > MARGIN * noise + rounding)
+    met = (excess <= allowed).mask(is_remark, excess < -MARGIN * noise - rounding)
     table["basis"] = np.where(is_exact, "exact", "estimated")
     table["ratio"] = (table["left"] / table["right"]).where(is_bound & (table["left"] > SMALLEST))
     table["outcome"] = np.select(
@@ -64,20 +69,16 @@ def decide(checks: pd.DataFrame) -> pd.DataFrame:
     """One row per statement, by paper and section, with its `verdict` and a sentence of `evidence`.
 
     A statement is refuted if a setting violates it; else undecided if a setting is unclear; else
-    vacuous if no setting is below the trivial bound; else it holds. Of its `settings`, the table
-    counts the `violations`, the `non_vacuous` and the `refutable`. `tightness` is the largest ratio
-    among those that decide the verdict. `origin` and `cause` are those of `Statement`.
+    vacuous if no setting is below the trivial bound; else it holds. A remark is instead
+    supported if every setting is met, unsupported if none is, and else mixed.
+
+    Of its `settings`, the table counts the `violations`, the `non_vacuous` and the `refutable`.
+    `tightness` is the largest ratio among those that decide the verdict. `origin` and `cause` are
+    those of `Statement`.
     """
     verdicts = []
     for _, rows in judge(checks).groupby(["paper", "statement"], sort=False):
-        outcomes = set(rows["outcome"])
-        if "violated" in outcomes:
-            verdict = "refuted"
-        elif "unclear" in outcomes:
-            verdict = "undecided"
-        else:
-            verdict = "holds" if "met" in outcomes else "vacuous"
-        first = rows.iloc[0]
+        first, verdict = rows.iloc[0], _verdict(rows)
         power = rows[["shrink_factor", "margin"]].min()
         verdicts.append(
             {
@@ -112,10 +113,17 @@ def with_cause(verdicts: pd.DataFrame) -> pd.Series:
     return verdicts["verdict"] + causes
 
 
-def claims_of(verdicts: pd.DataFrame, paper: str) -> pd.DataFrame:
-    """What counts for or against a paper: its own statements, unless true by construction."""
-    own = (verdicts["paper"] == paper) & (verdicts["origin"] == "paper")
-    return verdicts[own & ~verdicts["kind"].isin(BY_CONSTRUCTION)]
+def _verdict(rows: pd.DataFrame) -> str:
+    outcomes = set(rows["outcome"])
+    if rows["kind"].iloc[0] == "remark" and rows["left"].notna().any():
+        if "met" not in outcomes:
+            return "unsupported"
+        return "supported" if outcomes == {"met"} else "mixed"
+    if "violated" in outcomes:
+        return "refuted"
+    if "unclear" in outcomes:
+        return "undecided"
+    return "holds" if "met" in outcomes else "vacuous"
 
 
 def _numerically(labels: pd.Series) -> pd.Series:
@@ -128,23 +136,35 @@ def _deciding(verdict: str, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _evidence(verdict: str, rows: pd.DataFrame) -> str:
+    if verdict in OF_REMARKS:
+        return _contrasts(rows)
     deciding = _deciding(verdict, rows)
     ranked = deciding.assign(
         proof=(deciding["basis"] == "exact") & (verdict == "refuted"),
         excess=deciding["left"] - deciding["right"],
     ).sort_values(["proof", "ratio", "excess"], ascending=False, kind="stable")
     worst = ranked.iloc[0]
-    count = f"{len(deciding)} of {len(rows)} setting{'s' * (len(rows) > 1)}"
+    share = f"{len(deciding)} of {count(len(rows), 'setting')}"
     opening = {
-        "refuted": f"Violated in {count}. Worst",
-        "undecided": f"Neither met nor violated with confidence in {count}. Worst",
-        "vacuous": f"Not below the trivial bound in {count}. Closest",
-        "holds": f"Met in {count}{', vacuous in the rest' * (len(deciding) < len(rows))}. Closest",
+        "refuted": f"Violated in {share}. Worst",
+        "undecided": f"Neither met nor violated with confidence in {share}. Worst",
+        "vacuous": f"Not below the trivial bound in {share}. Closest",
+        "holds": f"Met in {share}{', vacuous in the rest' * (len(deciding) < len(rows))}. Closest",
     }[verdict]
     basis = " (exact)" if worst["basis"] == "exact" else ""
     sides = f"{estimate_in(worst, 'left')} against {estimate_in(worst, 'right')}"
     power = f" {_power(rows)}" if verdict == "holds" else ""
     return f"{opening}: {sides}{basis}, for {worst['setting']}.{power}"
+
+
+def _contrasts(rows: pd.DataFrame) -> str:
+    met, violated = ((rows["outcome"] == outcome).sum() for outcome in ("met", "violated"))
+    worst = rows.loc[(rows["left"] - rows["right"]).fillna(-np.inf).idxmax()]
+    return (
+        f"Borne out in {met} of {count(len(rows), 'setting')}, and contradicted in "
+        f"{violated or 'none'}. Least favourable: {estimate_in(worst, 'left')} against "
+        f"{estimate_in(worst, 'right')}, for {worst['setting']}."
+    )
 
 
 def _power(rows: pd.DataFrame) -> str:

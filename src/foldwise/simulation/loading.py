@@ -26,7 +26,10 @@ REMOVED_METHODS = [
     *("ours.foldwise_5", "splits.experiments", "splits.five_by_two", "splits.nested_cv_once"),
     "splits.package",
 ]
-REMOVED_OPTIONS = {"cheng_trees": ["split_size", "slack", "max_depth"]}
+REMOVED_OPTIONS = {
+    "coin_checks": ["asymmetric_sizes"],
+    "cheng_trees": ["split_size", "slack", "max_depth"],
+}
 REMOVED_STUDIES = [
     "certificate_on_table",
     "k_seeds",

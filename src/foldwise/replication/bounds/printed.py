@@ -126,10 +126,7 @@ def kale(holdout_variance: float, beta: float, k: int) -> float:
     return holdout_variance / k + (1 - 1 / k) * beta * np.sqrt(holdout_variance / 2)
 
 
-def sample_mean(n: int, k: int, delta: float, *, roots: bool = False) -> float:
-    """The tail bound that §6 gives for the sample mean, up to a universal constant.
-
-    With `roots`, it has the rates 1/√(nk) and 1/√n that §5.1 derives, in place of their squares.
-    """
-    log, power = np.log(1 / delta), 0.5 if roots else 1
-    return np.sqrt(log) / (n * k) ** power + log / n**power
+def sample_mean(n: int, k: int, delta: float) -> float:
+    """The tail bound that §6 gives for the sample mean, up to a universal constant."""
+    log = np.log(1 / delta)
+    return np.sqrt(log) / (n * k) + log / n

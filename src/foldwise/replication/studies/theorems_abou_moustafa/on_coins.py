@@ -9,17 +9,26 @@ import pandas as pd
 from annotated_types import Ge, Le, MinLen
 
 from foldwise.replication.bounds import printed
-from foldwise.replication.bounds.coins import RULES, Coin, CrossValidated, check_exact_sizes, loss
-from foldwise.replication.bounds.laws import Draws, FoldSizes, Law
+from foldwise.replication.bounds.coins import RULES, Coin, CrossValidated, check_exact_sizes
+from foldwise.replication.bounds.laws import Draws, FoldSizes
+from foldwise.replication.bounds.listed import Listed, Losses
 from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_abou_moustafa import statements
-from foldwise.simulation.config import Deltas, Probability, Size
+from foldwise.simulation.config import Deltas, Probability
 from foldwise.simulation.estimates import exact
 
 Coins = Annotated[list[tuple[str, Probability, Annotated[float, Ge(0)]]], MinLen(1)]
 
 # §4's inequalities take a cumulant at hundreds of slopes, so they keep to small laws.
 SMALL_LAW = 10_000
+
+# The counterexamples that are no rule of `coins.py`. The last two are those to Cheng's statements.
+OTHERS: dict[str, Losses] = {
+    "last_row": lambda rows: np.array([rows[-1], 1 - rows[-1]]),
+    "nearest_neighbour": lambda rows: np.array([rows.min(axis=0), 1 - rows.max(axis=0)]),
+    "alternating memoriser": lambda rows: np.full((2, *rows.shape[1:]), 1 - len(rows) % 2),
+}
+LISTED_SIZES = [(6, 3), (9, 3), (10, 5)]
 
 ADMISSIBLE = statements.THEOREM_4.reading(
     "admissible a",
@@ -42,15 +51,14 @@ def run(
     deltas: Deltas,
     draws: Draws,
     seed: int,
-    asymmetric_sizes: list[Size] | None = None,
     counterexample_size: Annotated[int, Ge(3), Le(10_000)] = 4000,
 ) -> pd.DataFrame:
     """Checks on coins. `coins` holds (rule, p, penalty), and needs `mean` with some penalty.
 
     `sizes` holds (n, k), where k divides n. `draws` samples stand in where the outcomes are too
-    many to list, and a δ of `deltas` that fewer than 5 would resolve is skipped. `asymmetric_sizes`
-    are the n of the learner that predicts its last y. A mean with a penalty also meets Theorem 4
-    alone, at n = k = `counterexample_size`.
+    many to list, and a δ of `deltas` that fewer than 5 would resolve is skipped. A mean with a
+    penalty also meets Theorem 4 alone, at n = k = `counterexample_size`. The counterexamples that
+    are no such rule are checked at each p, on every sample of a few rows.
 
     Further columns: `failure`, the chance that a bound fails; `a` and `largest_deletion`, whose
     product Lemma 1 needs to be at most 1; `part_a` to `part_c` of the repair; `variable` and
@@ -66,25 +74,27 @@ def run(
         n = counterexample_size
         if coin.rule == "mean" and coin.penalty and (n, n) not in sizes:
             rows += _theorem_4(CrossValidated(coin, n, n), deltas)
-    for p, n in product(sorted({p for _, p, _ in coins}), asymmetric_sizes or []):
-        setting = {"dataset": "coin", "learner": "last_row", "p": p, "n": n}
-        rows += statements.term_two_asymmetric(n, *last_row(p, n), deltas, **setting)
+    for learner, p, (n, k) in product(OTHERS, sorted({p for _, p, _ in coins}), LISTED_SIZES):
+        checks = _listed(Listed(OTHERS[learner], p, n, k), learner, deltas)
+        is_symmetric = learner != "last_row"
+        rows += [c for c in checks if is_symmetric or statements.SYMMETRY not in c["assumptions"]]
     return pd.DataFrame([*rows, *statements.chernoff_step()])
 
 
-def last_row(p: float, n: int) -> tuple[Law, Law, Law]:
-    """R(h), the change of Definition 1 and V_DEL for the learner that predicts its last y.
-
-    Only three rows matter: the last, the one before it, and a fresh one.
-    """
-    previous, last, fresh = np.indices((2, 2, 2)).reshape(3, -1).astype(float)
-    mass = np.prod(np.where([previous, last, fresh], p, 1 - p), axis=0)
-    without_row = np.array([last] * (n - 1) + [previous])
-    return (
-        Law(loss(last, p), mass),
-        Law(loss(last, fresh) - loss(without_row[0], fresh), mass),
-        Law(((loss(last, p) - loss(without_row, p)) ** 2).sum(axis=0), mass, n),
-    )
+def _listed(case: Listed, learner: str, deltas: list[float]) -> Iterator[Row]:
+    n, k, of, errors, folds = case.n, case.k, case.coefficients, case.errors, case.folds
+    names: Row = {"dataset": "coin", "learner": learner, "p": case.p}
+    setting, (of_cv, of_risk) = names | {"n": n, "k": k}, case.deletion_variances
+    yield from statements.quoted(k, errors, folds, **setting)
+    yield from statements.growth_and_chain(case.change, n, n // k, **names)
+    yield from statements.efron_stein(k, errors, folds, **setting)
+    yield from statements.exponential(errors.cv, of_cv, deltas, **setting, variable="Z = CV")
+    yield from statements.exponential(errors.risk, of_risk, deltas, **setting, variable="Z = R(h)")
+    yield from statements.term_one(of, errors, folds, of_cv, deltas, **setting)
+    laws = errors.risk, of.drop_row, folds.row_risk_change, of_risk
+    yield from statements.term_two(n, *laws, deltas, **setting)
+    yield statements.term_three(of, **setting)
+    yield from statements.whole(of, errors, deltas, case.any_second_fold, **setting)
 
 
 def _cross_validation(case: CrossValidated, deltas: list[float]) -> Iterator[Row]:
@@ -94,7 +104,9 @@ def _cross_validation(case: CrossValidated, deltas: list[float]) -> Iterator[Row
     yield from statements.quoted(case.k, errors, folds, **setting)
     yield from statements.efron_stein(case.k, errors, folds, **setting)
     if (case.n - case.m + 1) * (case.m + 1) ** 2 <= SMALL_LAW:
-        yield from statements.growth_and_chain(case.coin, case.n, case.m)
+        yield from statements.growth_and_chain(
+            case.coin.change, case.n, case.m, **case.coin.description
+        )
     if variance is not None and variance.is_exact and len(variance.values) <= SMALL_LAW:
         yield from statements.exponential(errors.cv, variance, deltas, **setting, variable="Z = CV")
     yield from statements.term_one(of, errors, folds, variance, deltas, **setting)

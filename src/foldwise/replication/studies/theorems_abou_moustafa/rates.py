@@ -1,6 +1,7 @@
 """The rates that §3, §5 and §6 of the 2017 paper give for the sample mean and for ridge."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 from typing import Annotated, Self
@@ -11,10 +12,10 @@ from annotated_types import Le, MinLen
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from foldwise.replication.bounds import printed
-from foldwise.replication.bounds.coins import Coin, CrossValidated
-from foldwise.replication.bounds.laws import Draws
+from foldwise.replication.bounds.coins import Coin, CrossValidated, loss
+from foldwise.replication.bounds.laws import Draws, Law
 from foldwise.replication.statement import RATE_TOLERANCE, Row, Statement
-from foldwise.replication.studies.theorems_abou_moustafa.statements import stated
+from foldwise.replication.studies.theorems_abou_moustafa.statements import ORDER, SYMMETRY, stated
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
 from foldwise.simulation.config import Count, Probability, Size
@@ -64,30 +65,33 @@ TAIL_LITERAL = TAIL.reading(
 )
 FACTOR_TWO = stated(
     "6",
-    "Section 6 k within a factor 2",
-    "§6's bound at k = 2 over that at k = n",
+    "Section 6: for a mean, k changes the error at most twofold",
+    "the larger true error of two folds and of leave-one-out, over the smaller",
     "2",
-    TAIL.assumptions,
+    "the sample mean; an error is the quantile of |CV − R(h)|",
+    "remark",
 )
-CONSISTENT = {
-    folds: _rate(
-        "5.2",
-        f"Section 5 consistency, {name}",
-        "the quantile of |CV − R(h)|",
-        "−1/2 or less",
-        f"a mean, for which {condition}",
-    )
-    for folds, name, condition in (
-        (FOLDS, "fixed k", "β(n, 1) = o(1/√n) and β(n − m, m) = o(1)"),
-        (None, "k = n", "β(n, 1) = o(1/√n)"),
-    )
-}
+# Consistency names no rate, so any fall that a fitted exponent can show will do.
+FIXED_K = stated(
+    "5.2",
+    "Section 5 consistency, fixed k",
+    "the exponent in n of the quantile of |CV − R(h)|",
+    f"−{RATE_TOLERANCE}",
+    "β(n, 1) = o(1/√n) and β(n − m, m) = o(1)",
+    "rate",
+    cause=ORDER,
+)
+FIXED_K_SYMMETRIC = FIXED_K.repair(", symmetric", assumptions=f"{FIXED_K.assumptions}, {SYMMETRY}")
+LEAVE_ONE_OUT = replace(
+    FIXED_K, label="Section 5 consistency, k = n", assumptions="β(n, 1) = o(1/√n)", cause=None
+)
 
 # The conjecture is about a limit, which sets in once m is far above 1/λ². These are in that unit.
 LARGE_SIZES, LARGE_FOLDS = [10**5, 10**6, 10**7], [10**2, 10**3, 10**4]
-# These meet §5's conditions for consistency, and those do not.
-STABLE = [Coin("mean", 0.3), Coin("mean", 0.5), Coin("mean", 0.3, 1)]
-UNSTABLE = [Coin("vote", 0.3), Coin("parity", 0.3)]
+# These meet §5's conditions for consistency. The last two are the counterexamples to Theorem 4.
+STABLE = [*(Coin("mean", p) for p in BIASES), Coin("mean", 0.3, 100), Coin("constant", 0.3)]
+# The coin of the learner that predicts its last y. Its β is 0, so it meets them too.
+LAST_ROW_BIAS = 0.1
 Ladder = Annotated[list[Size], MinLen(2)]
 
 
@@ -169,7 +173,7 @@ def run(
     from `ridge_draws` samples. §6's quantile at 1 − `delta` is measured at `tail_sizes`, from
     `tail_draws`. A row with no statement is a `point_of` a fit: its `value` and `stderr` at one
     `size` of the variable `against`, with §6's printed bound as `claimed`. The points of §5's
-    consistency say whether their learner `meets_conditions`.
+    consistency have `meets_conditions`.
     """
     ladders = {
         "n": (-1.0, [(n, min(fold_sizes)) for n in sizes]),
@@ -218,26 +222,55 @@ def _conjecture(penalty: float, draws: int, seed: int) -> Iterator[Row]:
     yield from _fitted(statement, "m", folds, [beta(sizes[-1], m) for m in folds], 0.5, setting)
 
 
+def last_row_error(p: float, n: int, k: int, draws: int, rng: np.random.Generator) -> Law:
+    """CV − R(h) for the learner that predicts its last y.
+
+    Only the last fold is scored by another model than h: the one that predicts the y before it.
+    """
+    m = n // k
+    before, last = rng.binomial(1, p, (2, draws))
+    early, late = before + rng.binomial(n - m - 1, p, draws), last + rng.binomial(m - 1, p, draws)
+    cv = ((k - 1) * loss(last, early / (n - m)) + loss(before, late / m)) / k
+    return Law(cv - loss(last, p))
+
+
+def _consistency(sizes: list[int], tails: list[Estimate], setting: Row) -> Iterator[Row]:
+    slope, span = estimates.exponent(sizes, tails), f"n from {min(sizes):g} to {max(sizes):g}"
+    forms = [LEAVE_ONE_OUT] if setting["folds"] == "k = n" else [FIXED_K, FIXED_K_SYMMETRIC]
+    for form in forms:
+        if setting["learner"] != "last_row" or SYMMETRY not in form.assumptions:
+            yield form.check(slope, -RATE_TOLERANCE, **setting, span=span)
+    yield from _points(forms[0], "n", sizes, tails, setting | {"meets_conditions": True})
+
+
 def _tails(sizes: list[int], delta: float, draws: int, seed: int) -> Iterator[Row]:
     """The quantile of the error against n, for §5's consistency and §6's rate."""
-    for coin, folds in product([*STABLE, *UNSTABLE], (FOLDS, None)):
-        laws = [CrossValidated(coin, n, folds or n, draws, seed).errors for n in sizes]
-        tails = [(law.cv - law.risk).tail(delta) for law in laws]
-        setting = {**coin.description, "folds": f"k = {folds or 'n'}", "delta": delta}
-        fitted = partial(_fitted, against="n", steps=sizes, values=tails, setting=setting)
-        verdict, *points = fitted(CONSISTENT[folds], claimed=-0.5, or_faster=True)
-        yield from (point | {"meets_conditions": coin in STABLE} for point in points)
-        if coin in STABLE:
-            yield verdict
-        if coin.rule == "mean" and not coin.penalty:
-            yield next(fitted(TAIL_LITERAL, claimed=-1, or_faster=True))
-            verdict, *points = fitted(TAIL, claimed=-0.5, or_faster=True)
-            yield verdict
-            for n, point in zip(sizes, points, strict=True):
-                yield point | {"claimed": printed.sample_mean(n, folds or n, delta)}
-    for n in sizes:
-        two, all_rows = (printed.sample_mean(n, k, delta, roots=True) for k in (2, n))
-        yield FACTOR_TWO.check(two / all_rows, 2, n=n, delta=delta)
+
+    @cache
+    def tail(coin: Coin, n: int, k: int) -> Estimate:
+        errors = CrossValidated(coin, n, k, draws, seed).errors
+        return (errors.cv - errors.risk).tail(delta)
+
+    for folds in (FOLDS, None):
+        shared = {"folds": f"k = {folds or 'n'}", "delta": delta}
+        rng = stream(seed, "last_row", folds or 0)
+        errors = [last_row_error(LAST_ROW_BIAS, n, folds or n, draws, rng) for n in sizes]
+        setting = {"dataset": "coin", "learner": "last_row", "p": LAST_ROW_BIAS, **shared}
+        yield from _consistency(sizes, [error.tail(delta) for error in errors], setting)
+        for coin in STABLE:
+            tails, setting = [tail(coin, n, folds or n) for n in sizes], coin.description | shared
+            yield from _consistency(sizes, tails, setting)
+            if coin.rule == "mean" and not coin.penalty:
+                yield next(_fitted(TAIL_LITERAL, "n", sizes, tails, -1, setting, or_faster=True))
+                verdict, *points = _fitted(TAIL, "n", sizes, tails, -0.5, setting, or_faster=True)
+                yield verdict
+                for n, point in zip(sizes, points, strict=True):
+                    yield point | {"claimed": printed.sample_mean(n, folds or n, delta)}
+    for coin, n in product((Coin("mean", p) for p in BIASES), sizes):
+        small, large = sorted((tail(coin, n, k) for k in (2, n)), key=lambda each: each.value)
+        ratio = large.value / small.value
+        stderr = ratio * np.hypot(large.stderr / large.value, small.stderr / small.value)
+        yield FACTOR_TWO.check(estimates.normal(ratio, stderr), 2, **coin.description, n=n)
 
 
 def _fitted(
@@ -253,6 +286,12 @@ def _fitted(
     span = f"{against} from {min(steps):g} to {max(steps):g}"
     slope = estimates.exponent(steps, values)
     yield statement.check_rate(slope, claimed, or_faster=or_faster, **setting, span=span)
+    yield from _points(statement, against, steps, values, setting)
+
+
+def _points(
+    statement: Statement, against: str, steps: list[int], values: list[Estimate], setting: Row
+) -> Iterator[Row]:
     for step, value in zip(steps, values, strict=True):
         point = {"against": against, "size": step, "value": value.value, "stderr": value.stderr}
         yield {"point_of": statement.label, **setting, **point}

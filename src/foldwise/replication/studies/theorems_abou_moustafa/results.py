@@ -2,23 +2,17 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from foldwise.display.theme import (
-    BLACK,
-    BLUE,
-    COLOURS,
-    GREY,
-    Drawing,
-    legend_above,
-    panels,
-)
+from foldwise.display.theme import BLACK, COLOURS, GREY, Drawing, legend_above, panels
+from foldwise.replication.slack import EXPLAINED, slack_plot
 from foldwise.replication.statement import ABOU_MOUSTAFA
-from foldwise.replication.verdicts import evidence_table, judge
-from foldwise.simulation.findings import Findings, Headline, about, label, listed
+from foldwise.replication.verdicts import judge
+from foldwise.replication.written import written
+from foldwise.simulation.findings import Findings, Headline, about, label
 from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in
 
+SECTION = "Abou-Moustafa and Szepesvári, §5"
 PRINTED, ADMISSIBLE, REPAIRED = "Theorem 4", "Theorem 4, admissible a", "Theorem 4 repaired"
 
 
@@ -49,99 +43,105 @@ def plain_mean(coins: pd.DataFrame) -> pd.DataFrame:
     return coins[(coins["learner"] == "mean") & (coins["p"] == p) & coins["penalty"].isna()]
 
 
-BOUNDS = {
-    PRINTED: ("as printed", COLOURS["bound"], "x"),
-    REPAIRED: ("repaired", COLOURS["repaired_bound"], "s"),
-}
-SOURCES = {"coins": (GREY, "o"), "real learners": (BLUE, "^")}
+TRUTH = {"label": "true error", "color": BLACK, "marker": "o"}
+AS_PRINTED = {"label": "Theorem 4 as printed", "color": COLOURS["bound"], "marker": "x"}
+REPAIR = {"label": "Theorem 4 repaired", "color": COLOURS["repaired_bound"], "marker": "s"}
 SIDES = ["statement", "setting", "left", "left_stderr", "right", "right_stderr"]
-# A left side below this is 0 but for rounding.
-ZERO = 1e-12
 
 
-def bound_rows(coins: pd.DataFrame, learners: pd.DataFrame) -> pd.DataFrame:
-    both = _stacked(coins, learners)
+def bound_rows(learners: pd.DataFrame) -> pd.DataFrame:
+    rows = at_largest_delta(learners).assign(source="real learners")
     columns = [*SIDES, "source", "learner", "dataset", "n", "k", "delta"]
-    return both.loc[both["statement"].isin(BOUNDS), columns]
+    return rows.loc[rows["statement"].isin([PRINTED, REPAIRED]), columns]
 
 
-@figure(bound_rows, coins="coin_checks", learners="learner_checks")
+@figure(
+    bound_rows,
+    learners="learner_checks",
+    title="Theorem 4 and its repair",
+    group="theorems",
+    section=f"{SECTION}.2",
+    point="How near does the main bound come to the true error for ordinary learners?",
+)
 def tail_bounds(table: pd.DataFrame) -> Drawing:
-    coins, learners = (table[table["source"] == source] for source in SOURCES)
-    figure, ((left, right),) = panels(1, 2, aspect=0.95, narrowest=22)
-    repaired = learners[learners["statement"] == REPAIRED]
+    printed, repaired = rows_of(table, PRINTED), rows_of(table, REPAIRED)
+    figure, ((axes,),) = panels(lines=1.2 * len(repaired) + 1)
     places = pd.Series(np.arange(len(repaired)), repaired["setting"])
-    _with_errors(left, repaired, "left", places, "true quantile", BLACK, "o")
-    for statement, (name, colour, marker) in BOUNDS.items():
-        _with_errors(left, rows_of(learners, statement), "right", places, name, colour, marker)
-        _against(right, rows_of(coins, statement), _floor(coins), colour, marker)
+    for rows, side, style in (
+        (repaired, "left", TRUTH),
+        (repaired, "right", REPAIR),
+        (printed, "right", AS_PRINTED),
+    ):
+        errors = 2 * rows[f"{side}_stderr"]
+        axes.errorbar(rows[side], places[rows["setting"]], xerr=errors, linestyle="", **style)
     names = [
-        f"{label(row.learner)}, {label(row.dataset)}, {row.n:.0f}/{row.k:.0f}"
+        f"{label(row.learner)} on {label(row.dataset)}, {row.n:.0f}"
         for row in repaired.itertuples()
     ]
-    left.set_yticks(places, names, fontsize="small")
-    left.invert_yaxis()
-    left.grid(axis="y", linewidth=0.3)
-    left.axvline(1, color=GREY, linewidth=0.6)
-    left.set(xscale="log", xlabel="|CV − R(h)|", title="Real learners")
-    right.axhline(1, color=GREY, linewidth=0.6)
-    _diagonal(right, "true quantile", "bound", "Coins", _floor(coins))
+    axes.set_yticks(places, names, fontsize="small")
+    axes.invert_yaxis()
+    axes.grid(axis="y", linewidth=0.3)
+    axes.axvline(1, color=GREY, linewidth=0.6)
+    axes.set(xscale="log", xlabel="distance to the risk")
+    axes.xaxis.set_major_formatter("{x:g}")
     legend_above(figure)
-    vacuous = [(rows_of(learners, name)["right"] >= 1).sum() or "none" for name in BOUNDS]
-    caption = (
-        f"On real learners, Theorem 4 says nothing in {vacuous[0]} of {len(repaired)} settings, "
-        f"and its repair in {vacuous[1]}. Both bound the {1 - repaired['delta'].max():.0%} "
-        "quantile of |CV − R(h)|. Real learners are labelled by rows/folds, with bars of two "
-        "standard errors. Coins: one mark for each learner and size; a mark under the diagonal is "
-        "a bound that fails. A bound beyond the grey line at 1 says nothing. A triangle on the "
-        "lower edge is a bound below the panel: for a constant learner, Theorem 4 tends to 0."
+    plotted = (
+        f"Two bounds on the distance from the {about(repaired['k'])}-fold estimate to the risk, "
+        f"and the true error: the distance that {1 - repaired['delta'].max():.0%} of samples stay "
+        "within. Each line names a learner, its data and the number of rows. Bars reach two "
+        "standard errors to each side."
     )
-    return Drawing(figure, caption)
+    found = written(
+        "As printed, Theorem 4 always exceeds 1, the largest possible error, and so says nothing. "
+        f"Its repair is {about(repaired['right'] / repaired['left'])} times the true error.",
+        holds=(printed["right"] >= 1).all(),
+    )
+    return Drawing(figure, f"{plotted} {found}")
 
 
-V_DEL = r"$V_\mathrm{del}$"
 TERMS = {
-    "Theorem 1": ("Efron–Stein", "Var CV", "E V"),
-    "Corollary 1": ("its removal form", "E V", f"E {V_DEL}"),
-    "Equation 10": (f"{V_DEL} by β", f"E {V_DEL}", "k β₂²(n − m, m)"),
-    "Lemma 3": ("term I", "quantile of |CV − E CV|", "bound"),
-    "Lemma 5, symmetric": ("term II", "quantile of |R(h) − E R(h)|", "bound"),
-    "Lemma 6": ("term III", "|E R(h) − E CV|", "β₂(n, m)"),
+    "Lemma 3": "Lemma 3: spread\nof the estimate",
+    "Lemma 5": "Lemma 5: spread\nof the risk",
+    "Lemma 6": "Lemma 6: bias\nof the estimate",
 }
 
 
 def step_rows(coins: pd.DataFrame, learners: pd.DataFrame) -> pd.DataFrame:
-    both = _stacked(coins, learners)
-    both = both[both["statement"].isin([*TERMS, "Lemma 5"])].reset_index(drop=True)
+    """The three terms at the largest δ, each row with its `source`."""
+    tables = {"coins": coins, "real learners": learners}
+    both = pd.concat(at_largest_delta(rows).assign(source=name) for name, rows in tables.items())
+    both = both[both["statement"].isin(TERMS)].reset_index(drop=True)
     return both[[*SIDES, "source", "delta"]].assign(outcome=judge(both)["outcome"])
 
 
-@figure(step_rows, coins="coin_checks", learners="learner_checks")
+@figure(
+    step_rows,
+    coins="coin_checks",
+    learners="learner_checks",
+    title="The three terms of Theorem 4",
+    group="theorems",
+    section=f"{SECTION}.1",
+    point="Which of the three bounds that add up to the main theorem is at fault?",
+)
 def three_terms(table: pd.DataFrame) -> Drawing:
-    figure, axes = panels(2, 3, aspect=0.95)
-    for panel, (statement, (title, *names)) in zip(axes.flat, TERMS.items(), strict=True):
-        title = f"{statement.split(',')[0]}: {title}"
-        own = table[table["statement"].isin([statement, statement.split(",")[0]])]
-        violated = own["outcome"] == "violated"
-        for name, style in SOURCES.items():
-            _against(panel, own[~violated & (own["source"] == name)], _floor(own), *style, name)
-        _against(panel, own[violated], _floor(own), COLOURS["bound"], "x", "violations")
-        _diagonal(panel, names[0], names[1], title, _floor(own))
-    legend_above(figure)
-    failing = table.loc[table["outcome"] == "violated", "statement"].unique()
-    caption = (
-        "Of the steps that lead to Theorem 4, we refute "
-        f"{listed(failing) if len(failing) else 'none'}. A mark is a setting. Each step claims "
-        "that the marks lie on or above the diagonal, and red marks violate it. Those of Lemma 5 "
-        "are for the learner that predicts its last y; all other learners are symmetric. The first "
-        "three steps bound the variance of CV, and the others terms I, II and III of equation 6, I "
-        f"and II at δ = {table['delta'].max():g}. A triangle on the lower edge is a bound below "
-        "the panel, such as 0. A left side of 0 is not drawn. Bars are two standard errors."
+    plotted = (
+        "Theorem 4 adds three bounds: on how far the estimate strays from its mean, how far the "
+        "risk strays from its mean, and how far the two means lie apart. Each mark is one bound "
+        "over its true value, for one learner and sample size, and for the two spreads at "
+        f"{1 - table['delta'].max():.0%} confidence. {EXPLAINED}"
     )
-    return Drawing(figure, caption)
+    failing = table[table["outcome"] == "violated"]
+    of_order = rows_of(failing, "Lemma 5")["setting"].str.contains("last row")
+    found = written(
+        "Lemma 3 fails for very stable learners, Lemma 5 only for one that predicts its last row's "
+        "label, and Lemma 6 never.",
+        holds=set(failing["statement"]) == {"Lemma 3", "Lemma 5"} and of_order.all(),
+    )
+    return Drawing(slack_plot(table, TERMS), f"{plotted} {found}")
 
 
 def counterexample_rows(coins: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
+    """The plotted counterexample to Theorem 4, then those to Lemma 2 and to §6's misprint."""
     mean, sizes = plain_mean(coins), ["p", "n", "k"]
     lemmas = [rows_of(mean, "Equation 10"), rows_of(mean, "Lemma 2 repaired").query("q == 0.5")]
     sweep = penalty_sweep(coins)[[*SIDES, "failure", "failure_stderr", *sizes, "penalty", "delta"]]
@@ -155,107 +155,64 @@ def counterexample_rows(coins: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFram
     )
 
 
-@figure(counterexample_rows, coins="coin_checks", rates="rate_checks")
+@figure(
+    counterexample_rows,
+    coins="coin_checks",
+    rates="rate_checks",
+    title="A counterexample to Theorem 4",
+    group="theorems",
+    section=f"{SECTION}.2",
+    point="What becomes of the main bound as a learner is made ever more stable?",
+)
 def counterexamples(table: pd.DataFrame) -> Drawing:
-    figure, ((bounds, failures), (deletion, rate)) = panels(2, 2, aspect=0.6, narrowest=22)
-    sweep = table[table["statement"].isin([ADMISSIBLE, REPAIRED])]
-    first = sweep.iloc[0]
-    for statement, (name, colour, marker) in zip(
-        [ADMISSIBLE, REPAIRED], BOUNDS.values(), strict=True
-    ):
-        rows = rows_of(sweep, statement)
-        bounds.loglog(rows["penalty"], rows["right"], color=colour, marker=marker, label=name)
-        failures.semilogx(rows["penalty"], rows["failure"], color=colour, marker=marker)
-    bounds.plot(rows["penalty"], rows["left"], "o-", color=BLACK, label="true quantile")
-    bounds.set(title="a. Theorem 4", xlabel="penalty λ", ylabel="|CV − R(h)|")
-    failures.axhline(first["delta"], color=GREY, linestyle=":")
-    failures.set(title="b. Theorem 4", xlabel="penalty λ", ylabel="chance that the bound fails")
-
-    lemmas = [rows_of(table, "Equation 10"), rows_of(table, "Lemma 2 repaired")]
-    for rows, (_, colour, marker) in zip(lemmas, BOUNDS.values(), strict=True):
-        deletion.loglog(rows["n"] / rows["k"], rows["left"] / rows["right"], marker, color=colour)
-    deletion.axhline(1, color=GREY, linestyle=":")
-    deletion.set(title="c. Lemma 2", xlabel="rows in a fold, m", ylabel=f"E {V_DEL} over its bound")
-
-    points = table[table["claimed"].notna()]
-    for (p, rows), style in zip(points.groupby("p"), ("o-", "^--"), strict=True):
-        rate.loglog(rows["size"], rows["value"], style, color=BLACK)
-        end = rows.iloc[-1][["size", "value"]].to_list()
-        rate.annotate(f"  p = {p:g}", end, va="center", fontsize="small")
-    rate.plot(rows["size"], rows["claimed"], "x-", color=COLOURS["bound"])
-    rate.set(title="d. §6, the sample mean", xlabel="rows, n", ylabel="|CV − R(h)|")
-    rate.set_xlim(right=points["size"].max() * 8)
+    figure, ((bounds, failures),) = panels(1, 2, aspect=0.7, narrowest=22)
+    printed, repaired = rows_of(table, ADMISSIBLE), rows_of(table, REPAIRED)
+    first = repaired.iloc[0]
+    for rows, style in ((printed, AS_PRINTED), (repaired, REPAIR)):
+        bounds.loglog(rows["penalty"], rows["right"], **style)
+        failures.semilogx(rows["penalty"], rows["failure"], **style)
+    bounds.plot(repaired["penalty"], repaired["left"], **TRUTH)
+    bounds.set_ylabel("distance to the risk")
+    failures.axhline(first["delta"], color=GREY, linestyle=":", label="allowed chance")
+    failures.set_ylabel("chance that the bound fails")
+    failures.yaxis.set_major_formatter("{x:.0%}")
+    for axes in (bounds, failures):
+        axes.set_xlabel("penalty (larger is more stable)")
+        axes.xaxis.set_major_formatter("{x:g}")
     legend_above(figure)
-    caption = (
-        f"Theorem 4 can fail {rows_of(sweep, ADMISSIBLE)['failure'].max():.0%} of the time. "
-        "The data are coin flips, under squared loss. a, b: the sample mean over 1 + λ, at "
-        f"p = {first['p']:g}, n = {first['n']:.0f}, k = {first['k']:.0f}, with the best a that the "
-        "proof allows; a bound may fail with "
-        f"chance δ = {first['delta']:g} (dotted). c: the plain sample mean at several n and k; a "
-        "ratio over 1 (dotted) breaks equation 10. d: leave-one-out against the rate of §6 as "
-        "printed, which we take for a misprint. Values are exact where their standard error in the "
-        "figure's table is 0."
+    plotted = (
+        f"A learner predicts a coin that shows heads with chance {first['p']:g}, by the share of "
+        f"heads in {first['n']:,.0f} flips, divided by one plus a penalty. Left: two bounds on the "
+        f"distance from the {first['k']:,.0f}-fold estimate of its squared error to its risk, and "
+        f"the true error, the distance that {1 - first['delta']:.0%} of samples stay within. "
+        "Right: how often each bound fails. All values are exact, and Theorem 4 has the best free "
+        "parameters that its proof allows."
     )
-    return Drawing(figure, caption)
+    found = written(
+        "As the learner grows more stable, Theorem 4 falls below the noise of the test rows, and "
+        f"fails up to {printed['failure'].max():.0%} of the time. The repair keeps its promise.",
+        holds=printed["failure"].max() > first["delta"] >= repaired["failure"].max(),
+    )
+    return Drawing(figure, f"{plotted} {found}")
 
 
-def _stacked(coins: pd.DataFrame, learners: pd.DataFrame) -> pd.DataFrame:
-    """Both tables at their largest δ, each row with its `source`."""
-    tables = zip(SOURCES, (coins, learners), strict=True)
-    return pd.concat([at_largest_delta(table).assign(source=name) for name, table in tables])
-
-
-def _floor(rows: pd.DataFrame) -> float:
-    """The lower edge of a panel: a little below every left side, or else every right side."""
-    drawn = rows[rows["left"] > ZERO]
-    return max(drawn["left"].min(), drawn["right"].min()) / 5
-
-
-def _against(
-    panel: Axes, rows: pd.DataFrame, floor: float, colour: str, marker: str, name: str = ""
-) -> None:
-    """Each right side against its left."""
-    rows = rows[rows["left"] > ZERO]
-    shown, below = rows[rows["right"] >= floor], rows[rows["right"] < floor]
-    if len(shown):
-        errors = 2 * shown["right_stderr"], 2 * shown["left_stderr"]
-        sides = shown["left"], shown["right"]
-        panel.errorbar(*sides, *errors, marker, c=colour, label=name, mew=0.6, elinewidth=0.4)
-    edge = np.full(len(below), floor)
-    panel.plot(below["left"], edge, "v", color=colour, clip_on=False, in_layout=False)
-
-
-def _with_errors(
-    panel: Axes, rows: pd.DataFrame, side: str, places: pd.Series, *style: str
-) -> None:
-    name, colour, marker = style
-    errors = 2 * rows[f"{side}_stderr"]
-    lines = places[rows["setting"]]
-    panel.errorbar(rows[side], lines, xerr=errors, fmt=marker, color=colour, label=name)
-
-
-def _diagonal(panel: Axes, left: str, right: str, title: str, floor: float) -> None:
-    panel.set(xscale="log", yscale="log", xlabel=left, ylabel=right, title=title)
-    panel.autoscale_view()
-    panel.set_ylim(bottom=floor)
-    panel.autoscale(False)
-    panel.plot([ZERO, 1e6], [ZERO, 1e6], color=BLACK, linewidth=0.6)
-
-
-@study_findings(verdicts="verdicts", coins="coin_checks", learners="learner_checks")
-def findings(verdicts: pd.DataFrame, coins: pd.DataFrame, learners: pd.DataFrame) -> Findings:
+@study_findings(
+    verdicts="verdicts", coins="coin_checks", learners="learner_checks", rates="rate_checks"
+)
+def findings(
+    verdicts: pd.DataFrame, coins: pd.DataFrame, learners: pd.DataFrame, rates: pd.DataFrame
+) -> Findings:
     repair = _repair_rows(learners)
+    ours = verdicts[verdicts["paper"] == ABOU_MOUSTAFA].set_index("statement")["verdict"]
     passages = {
-        "theorems_summary": _summary(verdicts, coins, repair),
-        "theorems_evidence": evidence_table(verdicts[verdicts["paper"] == ABOU_MOUSTAFA]),
+        "theorems_summary": _summary(ours, _counterexample(coins), repair),
+        "theorems_consistency": _consistency(ours, rates),
         "theorems_slack": _slack(repair),
     }
-    ours = verdicts[verdicts["paper"] == ABOU_MOUSTAFA].set_index("statement")["verdict"]
     headlines = {
         f"verdict_{name.lower().replace(' ', '_')}": Headline(ours[name])
         for name in ("Lemma 2", "Lemma 6", PRINTED, REPAIRED)
     }
-    headlines["theorems_refuted"] = Headline("; ".join(ours.index[ours == "refuted"]))
     for learner, rows in repair[repair["learner"].isin(["ridge", "knn"])].groupby("learner"):
         worst = rows.loc[rows["factor"].idxmax()]
         headlines[f"repair_{learner}"] = Headline.of(estimate_in(worst, "factor"))
@@ -263,22 +220,30 @@ def findings(verdicts: pd.DataFrame, coins: pd.DataFrame, learners: pd.DataFrame
     return Findings(passages, headlines)
 
 
-def _summary(verdicts: pd.DataFrame, coins: pd.DataFrame, repair: pd.DataFrame) -> str:
-    ours = verdicts[verdicts["paper"] == ABOU_MOUSTAFA].set_index("statement")["verdict"]
-    worst = _counterexample(coins)
-    share = (repair["printed"] >= 1).mean()
-    vacuous = (
-        "was larger than any possible error in every setting, so it says nothing"
-        if share == 1
-        else f"is larger than any possible error in {share:.0%} of settings"
+def _summary(verdicts: pd.Series, worst: pd.Series, repair: pd.DataFrame) -> str:
+    return written(
+        "Abou-Moustafa and Szepesvári claim that a model's stability alone limits how far k-fold "
+        "cross-validation can be from its risk. That is false, because their proof forgets that "
+        f"test rows are noisy. For a very stable model their bound fails {worst['failure']:.0%} of "
+        f"the time, where it promises {worst['delta']:.0%}. For ordinary models it exceeds the "
+        "largest possible error, and so says nothing. With a term for the noise the idea is sound: "
+        f"our repaired bound holds, at {about(repair['factor'])} times the true error.",
+        holds=(verdicts[PRINTED], verdicts[REPAIRED]) == ("refuted", "holds")
+        and (repair["printed"].dropna() >= 1).all(),
     )
-    return (
-        "The first paper's main theorem, which limits how far cross-validation can be from a "
-        f"stable model's risk, {_is(ours[PRINTED])}. It forgets that test rows are noisy, so in a "
-        f"constructed case it fails {worst['failure']:.0%} of the time where {worst['delta']:.0%} "
-        f"is promised. For ordinary models its limit {vacuous}. The authors mended the flaw "
-        "in 2019 for leave-one-out. Our repair mends it for any number of folds, and "
-        f"{_is(ours[REPAIRED])}."
+
+
+def _consistency(verdicts: pd.Series, rates: pd.DataFrame) -> str:
+    fixed = "Section 5 consistency, fixed k"
+    points = rates[(rates["point_of"] == fixed) & (rates["learner"] == "last_row")]
+    few, many = points.sort_values("size").iloc[[0, -1]].to_dict("records")
+    found = verdicts[[fixed, f"{fixed}, symmetric", "Section 5 consistency, k = n"]]
+    return written(
+        f"With {few['folds']} and a coin that shows heads with chance {few['p']:g}, the true error "
+        f"for this learner is {few['value']:.2f} on {few['size']:,.0f} rows, and still "
+        f"{many['value']:.2f} on {many['size']:,.0f}. The error does vanish for our symmetric "
+        "learners, and with leave-one-out for this one too.",
+        holds=list(found) == ["refuted", "holds", "holds"],
     )
 
 
@@ -301,11 +266,7 @@ def _repair_rows(learners: pd.DataFrame) -> pd.DataFrame:
 def _slack(repair: pd.DataFrame) -> str:
     exponential = repair.filter(["part_a", "part_b"]).min(axis=1) / repair["left"]
     return (
-        f"On real learners the repair is {about(repair['factor'])} times the true "
-        f"{1 - repair['delta'].max():.0%} quantile of the error, with estimated coefficients "
-        f"plugged in. Without part C it would be {about(exponential)} times."
+        f"For real learners at {1 - repair['delta'].max():.0%} confidence, the repair is "
+        f"{about(repair['factor'])} times the true error, with estimated coefficients plugged in. "
+        f"Parts A and B alone would give {about(exponential)} times."
     )
-
-
-def _is(verdict: str) -> str:
-    return verdict if verdict == "holds" else f"is {verdict}"

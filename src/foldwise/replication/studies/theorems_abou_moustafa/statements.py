@@ -4,7 +4,8 @@ They come in the paper's order: what §1 quotes, §3, the tools of §4, and then
 III, Theorem 4 and the repairs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,13 +13,14 @@ import numpy as np
 from scipy.special import logsumexp
 
 from foldwise.replication.bounds import printed, tail_bounds
-from foldwise.replication.bounds.coins import Coin
 from foldwise.replication.bounds.laws import Coefficients, Errors, FoldEffects, Law, functional
 from foldwise.replication.statement import ABOU_MOUSTAFA, Row, Statement
 from foldwise.simulation.estimates import absolute, increasing, normal, smallest
 from foldwise.uncertainty import Estimate
 
 stated = partial(Statement, ABOU_MOUSTAFA)
+SYMMETRY = "a symmetric learner"
+"""The assumption that keeps a statement from a learner that minds the order of its rows."""
 
 BLUM = stated(
     "1",
@@ -32,12 +34,12 @@ KALE = stated(
     "Kale et al.",
     "the variance of CV",
     "V/k + (1 − 1/k) β √(V/2)",
-    "each variance is of the estimate itself, as §1 words it",
+    f"{SYMMETRY}; each variance is of the estimate itself, as §1 words it",
     cause="the estimate taken for its error",
 )
 KALE_REPAIRED = KALE.repair(
     left="the variance of CV less the mean of R(h₋ᵢ)",
-    assumptions="each variance is of an estimate less the risk of the models that it tests",
+    assumptions=f"{SYMMETRY}; each variance is of an estimate less its models' risk",
 )
 GROWTH = stated("3", "Section 3 growth in q", "β_q(n, m)", "β_2q(n, m)", "none", "identity")
 CHAIN = stated("3", "Section 3 chain", "β_q(n, m)", "Σⱼ β_q(n − j, 1)", "none")
@@ -101,9 +103,12 @@ def quoted(k: int, errors: Errors, folds: FoldEffects, /, **setting: Any) -> Ite
         yield statement.check(of_cv, bound, trivial=1, **setting)
 
 
-def growth_and_chain(coin: Coin, n: int, m: int) -> Iterator[Row]:
-    setting = {**coin.description, "n": n, "m": m}
-    change, steps = coin.change(n, m), [coin.change(n - j, 1) for j in range(m)]
+def growth_and_chain(
+    change_of: Callable[[int, int], Law], n: int, m: int, /, **setting: Any
+) -> Iterator[Row]:
+    """`change_of` gives the law of Definition 1 for n and m."""
+    change, steps = change_of(n, m), [change_of(n - j, 1) for j in range(m)]
+    setting |= {"n": n, "m": m}
     for q in (1, 2, 8):
         yield GROWTH.check(change.size(q), change.size(2 * q), trivial=1, **setting, q=q)
         if m > 1:
@@ -156,7 +161,7 @@ def _tails_and_moments(x: Law, **setting: Any) -> Iterator[Row]:
     yield THEOREM_3B.check(*worst(needed, fit.variance), **setting)
 
 
-BOUNDED, SYMMETRIC = "a loss in [0, 1]", "a loss in [0, 1], a symmetric learner"
+BOUNDED, SYMMETRIC = "a loss in [0, 1]", f"a loss in [0, 1], {SYMMETRY}"
 BEST = "the bound at the best a, u and w"
 ERROR = "the 1 − δ quantile of |CV − R(h)|"
 TERM_II = "the 1 − δ quantile of |R(h) − E R(h)|"
@@ -171,7 +176,7 @@ LEMMA_2 = stated("5.1", "Lemma 2", "‖V_DEL‖_2q", "k β²_4q(n − m, m)", "k
 EQUATION_10 = stated("5.1", "Equation 10", "E V_DEL", "k β₂²(n − m, m)", "k ≥ 3", cause=NOISE)
 LEMMA_2_REPAIRED = LEMMA_2.repair(
     right="k [β_4q(n − m, m) + ‖one fold's error − CV‖_4q/(k − 1)]²",
-    assumptions="k ≥ 3, a symmetric learner",
+    assumptions=f"k ≥ 3, {SYMMETRY}",
 )
 ASSUMPTION_1 = stated(
     "5.1", "Assumption 1", "the w₁ that suffices with u₁ = 0", "k", BOUNDED, "identity"
@@ -238,7 +243,7 @@ def term_one(
         fit = printed.Term.of(k, beta.norm).fit
         needed = variance_factor(deletion_variance, fit.scale)
         yield COROLLARY_2.check(*worst(needed, fit.variance), **setting)
-    yield from _tail(LEMMA_3, errors.cv, k, beta, deltas, setting)
+    yield from _tail([LEMMA_3], errors.cv, k, beta, deltas, setting)
 
 
 def term_two(
@@ -251,32 +256,22 @@ def term_two(
     /,
     **setting: Any,
 ) -> Iterator[Row]:
-    """R(h) about its mean, for a symmetric learner. `deletion` is Z − Z₋ᵢ of equation 11."""
+    """R(h) about its mean, as printed and if symmetric. `deletion` is Z − Z₋ᵢ of equation 11."""
     norms = {0.5: second_moment(deletion, n)}
     if deletion_variance is not None:
         norms |= {q: deletion_variance.size(2 * q) for q in (1, 2)}
     for q, norm in norms.items():
-        yield LEMMA_4_SYMMETRIC.check(norm, _deletion_bound(n, beta, q), trivial=n, **setting, q=q)
+        bound = _deletion_bound(n, beta, q)
+        for statement in (LEMMA_4, LEMMA_4_SYMMETRIC):
+            yield statement.check(norm, bound, trivial=n, **setting, q=q)
     yield _assumption(ASSUMPTION_2, n, beta, setting)
     if deletion_variance is not None:
         fit = printed.Term.of(n, beta.norm).fit
         needed = variance_factor(deletion_variance, fit.scale)
         yield COROLLARY_3_LITERAL.check(*worst(needed, fit.variance_in_corollary_3), **setting)
-        yield COROLLARY_3_REPAIRED.check(*worst(needed, fit.variance), **setting)
-    yield from _tail(LEMMA_5_SYMMETRIC, risk, n, beta, deltas, setting)
-
-
-def term_two_asymmetric(
-    n: int, risk: Law, beta: Law, deletion_variance: Law, deltas: list[float], /, **setting: Any
-) -> Iterator[Row]:
-    """Lemmas 4 and 5 and Corollary 3 for a learner that is not symmetric, which §3 allows."""
-    for q in (0.5, 1):
-        norm = deletion_variance.size(2 * q)
-        yield LEMMA_4.check(norm, _deletion_bound(n, beta, q), trivial=n, **setting, q=q)
-    fit = printed.Term.of(n, beta.norm).fit
-    needed = variance_factor(deletion_variance, fit.scale)
-    yield COROLLARY_3.check(*worst(needed, fit.variance), **setting)
-    yield from _tail(LEMMA_5, risk, n, beta, deltas, setting)
+        for statement in (COROLLARY_3, COROLLARY_3_REPAIRED):
+            yield statement.check(*worst(needed, fit.variance), **setting)
+    yield from _tail([LEMMA_5, LEMMA_5_SYMMETRIC], risk, n, beta, deltas, setting)
 
 
 def term_three(of: Coefficients, **setting: Any) -> Row:
@@ -285,13 +280,24 @@ def term_three(of: Coefficients, **setting: Any) -> Row:
     return LEMMA_6.check(bias, of.drop_fold.size(2), trivial=1, **setting)
 
 
-def whole(of: Coefficients, errors: Errors, deltas: list[float], **setting: Any) -> Iterator[Row]:
-    """Theorem 4 and its repair, with the chance that each fails, and the repair's parts."""
+def whole(
+    of: Coefficients,
+    errors: Errors,
+    deltas: list[float],
+    any_second_fold: Law | None = None,
+    /,
+    **setting: Any,
+) -> Iterator[Row]:
+    """Theorem 4 and its repair, with the chance that each fails, and the repair's parts.
+
+    Unless the learner is symmetric, the repair needs its own β̄, the norm of `any_second_fold`.
+    """
     error = errors.cv - errors.risk
+    averaged = replace(of, drop_second_fold=any_second_fold or of.drop_second_fold)
     for delta in error.resolved(deltas):
         if of.drop_second_fold is not None:
             yield with_failure(THEOREM_4, error, tail_bounds.theorem_4(of, delta), delta, setting)
-        parts = tail_bounds.repair_parts(of, delta)
+        parts = tail_bounds.repair_parts(averaged, delta)
         bound = smallest(list(parts.values()))
         columns = {f"part_{name}": part.value for name, part in parts.items()}
         yield with_failure(THEOREM_4_REPAIRED, error, bound, delta, setting) | columns
@@ -326,14 +332,14 @@ def _assumption(statement: Statement, count: int, beta: Law, setting: dict[str, 
 
 
 def _tail(
-    statement: Statement, z: Law, count: int, beta: Law, deltas: list[float], setting: Row
+    forms: list[Statement], z: Law, count: int, beta: Law, deltas: list[float], setting: Row
 ) -> Iterator[Row]:
     def bound(delta: float, law: Law) -> float:
         return printed.lemma_3(printed.Term.of(count, law.norm), delta)
 
     for delta in z.resolved(deltas):
-        right = functional(partial(bound, delta), beta)
-        yield statement.check(z.centred_tail(delta), right, trivial=1, **setting, delta=delta)
+        sides = z.centred_tail(delta), functional(partial(bound, delta), beta)
+        yield from (form.check(*sides, trivial=1, **setting, delta=delta) for form in forms)
 
 
 # A standard deviation below this is rounding error.

@@ -16,12 +16,16 @@ from foldwise.cv.problem import Options
 from foldwise.cv.splits import scored_on
 from foldwise.engines.dispatch import evaluate
 from foldwise.metrics import losses
+from foldwise.replication.bounds.coins import Coin
 from foldwise.replication.statement import Row
-from foldwise.replication.studies.theorems_cheng import statements
+from foldwise.replication.studies.theorems_cheng import statements, vc_classes
+from foldwise.replication.studies.theorems_cheng.statements import KNN_REPAIRED
 from foldwise.simulation import estimates
 from foldwise.simulation.config import Deltas, Sizes
 
 NEIGHBOURS = (1, 3)
+# The first paper's other symmetric counterexamples. Each predicts 0 or 1, so its loss is 0-1 loss.
+COINS = [Coin("constant", 0.3), Coin("vote", 0.1)]
 
 ZERO_ONE_STABLE = statements.stated(
     "3.2",
@@ -81,10 +85,7 @@ class TwoRows:
 
     def stabilities(self) -> dict[str, float]:
         """Definitions 6 to 8, and the expectation of what Definition 7 bounds."""
-        # By the kind of the deleted row, the count of the other rows, and the scored row.
-        change = np.array([self.full[:-1], self.full[1:]]) - self.fewer
-        others = len(self.fewer) - 1
-        weights = np.outer(self.chances, binom.pmf(np.arange(others + 1), others, self.p))
+        change, weights = self._deletions()
         return {
             "hypothesis": (weights * (np.abs(change) @ self.chances)).sum(),
             "pointwise": (weights * np.abs([change[0, :, 0], change[1, :, 1]])).sum(),
@@ -100,22 +101,49 @@ class TwoRows:
         without_one = np.append(False, (self.full[1:] != self.fewer).any(axis=1))
         return float(binom.pmf(np.arange(m + 1), m, self.p) @ (without_zero | without_one))
 
-    def gaps(self) -> tuple[statements.Quantile, statements.Quantile]:
-        """The quantile functions of R − training error and of R − LOO."""
+    def best_pairs(self) -> tuple[float, float]:
+        """Under 0-1 loss, the least β₁ + β₂ of Theorem 3 and the least ε of Theorem 5."""
+        change, weights = self._deletions()
+        mass, (_, train, loo) = self._samples()
+
+        def least(values: np.ndarray, chances: np.ndarray, weight: float = 1) -> float:
+            return min(weight * chances[values > cut].sum() + cut for cut in statements.CUT_OFFS)
+
+        epsilon = least(np.abs(change @ self.chances), weights, 3) + least(train - loo, mass)
+        return least(np.abs(change) @ self.chances, weights), epsilon
+
+    def gaps(self, *, absolute: bool = False) -> tuple[statements.Quantile, statements.Quantile]:
+        """The quantile functions of R − training error and of R − LOO, or of their sizes."""
+        mass, (risk, *errors) = self._samples()
+        train, loo = np.abs(risk - errors) if absolute else risk - errors
+        return partial(_quantile, mass, train), partial(_quantile, mass, loo)
+
+    def _deletions(self) -> tuple[np.ndarray, np.ndarray]:
+        """The change in loss by the deleted row, the count of the others and the scored row."""
+        others = len(self.fewer) - 1
+        weights = np.outer(self.chances, binom.pmf(np.arange(others + 1), others, self.p))
+        return np.array([self.full[:-1], self.full[1:]]) - self.fewer, weights
+
+    def _samples(self) -> tuple[np.ndarray, np.ndarray]:
+        """The chance of each count, and its risk, training error and LOO."""
         m = len(self.fewer)
         ones = np.arange(m + 1)
         train = ((m - ones) * self.full[:, 0] + ones * self.full[:, 1]) / m
         loo = (
             (m - ones) * np.append(self.fewer[:, 0], 0) + ones * np.append(0, self.fewer[:, 1])
         ) / m
-        risk, quantile = self.full @ self.chances, partial(_quantile, binom.pmf(ones, m, self.p))
-        return partial(quantile, risk - train), partial(quantile, risk - loo)
+        return binom.pmf(ones, m, self.p), np.array([self.full @ self.chances, train, loo])
+
+
+def on_coin(coin: Coin, m: int) -> TwoRows:
+    """A learner of a coin's bias, under squared loss."""
+    guesses = (coin.predict(np.arange(size + 1), size)[:, None] for size in (m, m - 1))
+    return TwoRows(coin.p, *((guess - [0, 1]) ** 2 for guess in guesses))
 
 
 def shrunken_mean(p: float, penalty: float, m: int) -> TwoRows:
-    """The sample mean over 1 + λ, of Bernoulli(p) targets, under squared loss."""
-    guesses = (np.linspace(0, 1, size + 1)[:, None] / (1 + penalty) for size in (m, m - 1))
-    return TwoRows(p, *((guess - [0, 1]) ** 2 for guess in guesses))
+    """The sample mean over 1 + λ."""
+    return on_coin(Coin("mean", p, penalty), m)
 
 
 def neighbours(k: int, m: int) -> TwoRows:
@@ -168,18 +196,20 @@ def run(
     penalties: Annotated[list[Annotated[float, Ge(0)]], MinLen(1)],
     deltas: Deltas,
 ) -> pd.DataFrame:
-    """Exact checks, on the mean of coins over 1 + λ, on two memorisers and on k-NN.
+    """Exact checks, on learners of a coin, on two memorisers and on k-NN.
 
-    The first two run at `sizes`, with λ from `penalties`. k-NN on two points runs at
-    `neighbour_sizes`. A row that serves only a figure names the statement that it `illustrates`.
+    The first two run at `sizes`, the mean over 1 + λ with λ from `penalties`. k-NN on two points
+    runs at `neighbour_sizes`. A row that serves only a figure names the statement it `illustrates`.
     """
-    rows = _neighbours(neighbour_sizes) + _zero_one(neighbour_sizes)
+    rows = _neighbours(neighbour_sizes, deltas) + _zero_one(neighbour_sizes)
     for m in sizes:
         rows += memorisers(m, deltas)
+        for coin in COINS:
+            rows += _under_zero_one(on_coin(coin, m), m, deltas, coin.description, d=1)
         for p in (0.3, 0.5):
             for penalty in penalties:
                 names = {"learner": "shrunken mean", "p": p, "penalty": penalty}
-                rows += _of_mean(shrunken_mean(p, penalty, m), m, deltas, names)
+                rows += _under_any_loss(shrunken_mean(p, penalty, m), m, deltas, names)
     return pd.DataFrame(_ramps() + rows + _tightness(sizes, min(deltas)))
 
 
@@ -200,28 +230,52 @@ def _tightness(sizes: list[int], delta: float) -> list[Row]:
     return rows
 
 
-def _of_mean(case: TwoRows, m: int, deltas: list[float], names: dict[str, Any]) -> list[Row]:
+def _under_any_loss(case: TwoRows, m: int, deltas: list[float], names: dict[str, Any]) -> list[Row]:
     beta, gaps = case.stabilities(), case.gaps()
     names_at = names | {"m": m, "trivial": 1}
-    return [
+    rows = [
         statements.THEOREM_7_REPAIRED.check(beta["mean_error"], beta["hypothesis"], **names_at),
         statements.THEOREM_8.check(beta["hypothesis"], beta["uniform"], **names_at),
         *statements.check_theorem_9(
             *gaps, beta["pointwise"], beta["hypothesis"], m, deltas, **names
         ),
-        *statements.check_theorem_10(*gaps, beta["uniform"], m, deltas, **names),
     ]
+    if beta["uniform"] < 1:  # At 1, the learner has no uniform stability at all.
+        rows += statements.check_theorem_10(*gaps, beta["uniform"], m, deltas, **names)
+    return rows
 
 
-def _neighbours(sizes: list[int]) -> list[Row]:
+def _under_zero_one(
+    case: TwoRows, m: int, deltas: list[float], names: Row, d: int, is_erm: bool = False
+) -> list[Row]:
+    """Every bound, for a class of VC dimension d. `is_erm` says that training error is least."""
+    (train, loo), (beta_sum, epsilon) = case.gaps(absolute=True), case.best_pairs()
+    bounds: list[Any] = [
+        (statements.THEOREM_3, loo, statements.theorem_3, [beta_sum]),
+        (vc_classes.THEOREM_5, loo, statements.theorem_5, [d, epsilon]),
+    ]
+    if m > 4:
+        bounds.append((vc_classes.THEOREM_2, train, statements.theorem_2, [d]))
+    if is_erm:
+        bounds.append((vc_classes.THEOREM_6, loo, statements.theorem_6, [d]))
+    rows = _under_any_loss(case, m, deltas, names)
+    for statement, quantile, bound, arguments in bounds:
+        rows += statements.check_tail(statement, quantile, bound, arguments, m, deltas, names)
+    return rows
+
+
+def _neighbours(sizes: list[int], deltas: list[float]) -> list[Row]:
     rows = []
     for k in NEIGHBOURS:
-        found = [neighbours(k, m).stabilities() for m in sizes]
+        cases = [neighbours(k, m) for m in sizes]
+        found = [case.stabilities() for case in cases]
         names: dict[str, Any] = {"dataset": "two points", "learner": "knn", "k": k}
         slope = estimates.exponent(sizes, [beta["error"] for beta in found])
         rows.append(statements.THEOREM_7.check_rate(slope, -1, or_faster=True, **names))
-        for m, beta in zip(sizes, found, strict=True):
+        for m, case, beta in zip(sizes, cases, found, strict=True):
+            rows += _under_zero_one(case, m, deltas, names, d=2, is_erm=k == 1)
             bound = statements.knn_stability(m, k)
+            rows.append(KNN_REPAIRED.check(beta["hypothesis"], bound, trivial=1, **names, m=m))
             rows.append(statements.KNN.check(beta["uniform"], bound, trivial=1, **names, m=m))
             # The two stabilities behind Theorem 7's exponent: material for the figure.
             sides = statements.THEOREM_7.check(beta["error"], beta["hypothesis"], **names, m=m)
@@ -244,7 +298,7 @@ def _zero_one(sizes: list[int]) -> list[Row]:
 
 
 def memorisers(m: int, deltas: list[float]) -> list[Row]:
-    """Theorem 9 where x is continuous and y is 1, under absolute loss.
+    """Theorems 3 and 9 where x is continuous and y is 1, under absolute loss.
 
     Almost surely all rows differ, and then every sample, deleted row and fresh row gives the same
     losses. So one of each gives the exact expectations.
@@ -262,6 +316,10 @@ def memorisers(m: int, deltas: list[float]) -> list[Row]:
         train_gap, loo_gap = gaps
         rows += statements.check_theorem_9(
             train_gap, loo_gap, deleted, fresh, m, deltas, learner=name
+        )
+        miss = partial(_quantile, np.ones(1), np.abs(full[2:] - fewer[0]))
+        rows += statements.check_tail(
+            statements.THEOREM_3, miss, statements.theorem_3, [fresh], m, deltas, {"learner": name}
         )
         any_row = (deleted + (m - 1) * kept) / m
         rows += statements.check_tail(

@@ -11,7 +11,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from foldwise.replication.studies.theorems_cheng import statements
-from foldwise.replication.studies.theorems_cheng.statements import knn_stability, share
+from foldwise.replication.studies.theorems_cheng.statements import (
+    KNN_REPAIRED,
+    knn_stability,
+    share,
+)
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
 from foldwise.simulation.config import Count, Counts, Size, Sizes
@@ -22,10 +26,9 @@ from foldwise.simulation.trial import draw_deletions
 SEPARATION = 4.0
 FLEXIBLE = {"svm": SVC(C=1000.0), "tree": DecisionTreeClassifier()}
 
-KNN_REPAIRED = statements.KNN.repair(left="hypothesis stability")
 RANDOM_LABELS = statements.stated(
     "5",
-    "Section 5 random labels",
+    "Section 5: stability can tell true labels from random ones",
     "hypothesis stability on true labels",
     "that on random labels",
     "a learner that can fit any labels; the notion asked for is weaker than uniform, not stronger",

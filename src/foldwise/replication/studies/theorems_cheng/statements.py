@@ -79,6 +79,7 @@ KNN = stated(
     "k-NN, the loss l_γ with γ = 1",
     cause="k-NN not uniformly stable",
 )
+KNN_REPAIRED = KNN.repair(left="hypothesis stability")
 
 
 def theorem_2(m: int, d: int, delta: float) -> float:

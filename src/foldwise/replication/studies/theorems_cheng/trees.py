@@ -22,18 +22,19 @@ from foldwise.simulation.trial import draw_deletions
 
 TREES = statements.stated(
     "5",
-    "Section 5 trees",
-    "−1 plus the tolerance",
+    "Section 5: decision trees are unstable",
+    "a stable learner's exponent, −1, plus the tolerance",
     "the exponent in m of a tree's hypothesis stability",
     "0-1 loss; stable means O(1/m), as in Theorem 7",
     "remark",
 )
-BAGGED = TREES.repair(
-    ", bagged",
+BAGGED = statements.stated(
+    "5",
+    "Section 5 trees, bagged",
     left="the mean squared change in the share of trees that err, when a row is deleted",
     right="p/(4(m − 1)(1 − p))",
     assumptions="each tree sees a share p of the rows: Theorem 8 of Soloff et al.",
-    kind="bound",
+    origin="repair",
 )
 
 

@@ -12,7 +12,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
 
 from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_cheng import statements
@@ -67,22 +66,13 @@ THEOREM_6 = statements.stated(
 THEOREM_6_FIRST_STEP = statements.stated(
     "2.2", "Theorem 6, first step", "training error − LOO, on every sample", "0", ERM
 )
-# Cheng sees "no hope in proving the superiority" of LOO for such learners in general. That is so if
-# one of them does no better with LOO. It does not say that none does better.
 NO_HOPE = statements.stated(
     "5",
-    "Section 5 no hope",
-    "E|training error − R|",
-    "E|LOO − R|",
-    f"{ERM} of our choice",
+    "Section 5: for error minimisers, leave-one-out is no better",
+    "the mean distance of training error from the risk, less that of leave-one-out",
+    "0",
+    ERM,
     "remark",
-)
-NEVER_BETTER = NO_HOPE.reading(
-    "every minimiser",
-    "some minimiser taken for every one",
-    left="E|training error − R| less E|LOO − R|",
-    right="0",
-    assumptions=ERM,
 )
 
 
@@ -211,7 +201,7 @@ def run(
         draw = partial(on_cells, rule, d, noise, draws=draws)
         name = f"{rule} rule on cells"
         rows += _family(draw, cell_sizes, deltas, seed, name, d, noise, rule != "minority")
-    return pd.DataFrame(rows + _first_step() + [_no_hope(m) for m in threshold_sizes])
+    return pd.DataFrame(rows + _first_step())
 
 
 def _family(
@@ -236,7 +226,7 @@ def _family(
             rows += statements.check_theorem_3(miss, samples.disagreement, m, deltas, **names)
         if is_erm:
             advantage = estimates.mean(np.abs(train - samples.risk) - miss, within=(-1, 1))
-            rows.append(NEVER_BETTER.check(advantage, 0, **names, m=m))
+            rows.append(NO_HOPE.check(advantage, 0, **names, m=m))
         error_pair, overestimate = (
             statements.best_pair(samples.risk_change, 3),
             statements.best_pair(train - loo),
@@ -270,15 +260,6 @@ def _family(
         slope = estimates.exponent(sizes, claimed).value
         rates.append(statement.check_rate(fitted, slope, or_faster=True, **names, delta=delta))
     return rates + rows
-
-
-def _no_hope(m: int) -> Row:
-    """The majority vote on a fair coin, whose risk is 1/2, summed over every count of ones."""
-    ones = np.arange(m + 1)
-    fits = fit_cells(np.column_stack([m - ones, ones])[:, None], "majority")
-    chances = binom.pmf(ones, m, 0.5)
-    train, loo = (chances @ np.abs(error - 0.5) for error in (fits.train_error, fits.loo_error))
-    return NO_HOPE.check(train, loo, learner="majority rule on cells", d=1, noise=0.5, m=m)
 
 
 def _first_step() -> list[Row]:

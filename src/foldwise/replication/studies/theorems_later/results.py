@@ -1,133 +1,95 @@
 """Theorem 4 and its repair beside the bounds that came after it: which is tightest where."""
 
-from typing import Any
-
 import pandas as pd
 
-from foldwise.display.theme import (
-    BLACK,
-    COLOURS,
-    LEARNER_STYLES,
-    PURPLE,
-    SKY,
-    Drawing,
-    confidence_band,
-    legend_above,
-    log_x,
-    panels,
-)
-from foldwise.simulation.findings import Findings, Headline, about, listed
+from foldwise.display.theme import Drawing
+from foldwise.replication.slack import EXPLAINED, slack_plot
+from foldwise.replication.written import written
+from foldwise.simulation.findings import Findings, Headline, about, span
 from foldwise.simulation.study import figure, study_findings
 
 NAMES = {
     "theorem_4": "Theorem 4 (2017)",
     "repaired": "our repair",
-    "abou_moustafa_2019": "the same authors (2019)",
+    "kumar": "Kumar et al. (2013)",
     "aghbalou": "Aghbalou et al. (2023)",
+    "abou_moustafa_2019": "Abou-Moustafa and\nSzepesvári (2019)",
     "bousquet": "Bousquet et al. (2020)",
-    "true_quantile": "true quantile",
 }
-PUBLISHED = ["abou_moustafa_2019", "aghbalou", "bousquet"]
+PUBLISHED = ["kumar", "aghbalou", "abou_moustafa_2019", "bousquet"]
 PROVED = ["repaired", *PUBLISHED]
-STYLES: dict[str, dict[str, Any]] = {
-    "theorem_4": {"color": COLOURS["bound"], "marker": "x"},
-    "repaired": {"color": COLOURS["repaired_bound"], "marker": "s"},
-    "abou_moustafa_2019": {"color": LEARNER_STYLES[0][0], "marker": "^", "linewidth": 0.6},
-    "aghbalou": {"color": SKY, "marker": "D"},
-    "bousquet": {"color": PURPLE, "marker": "v"},
-    "true_quantile": {"color": COLOURS["risk"], "linestyle": "--"},
-}
-# sweep: the variable, its axis label, and what is held fixed
-SWEEPS = {
-    "k": ("k", "folds k", "n = {n:,}"),
-    "n": ("n", "rows n", "k = {k}"),
-    "loo": ("n", "rows n", "leave-one-out"),
-}
 
 
 def at_largest_delta(bounds: pd.DataFrame) -> pd.DataFrame:
     return bounds[bounds["delta"] == bounds["delta"].max()]
 
 
-@figure(at_largest_delta, bounds="later_bounds")
+def by_method(bounds: pd.DataFrame) -> pd.DataFrame:
+    """A row for each learner and size, and a column for each bound and the true quantile."""
+    return bounds.pivot_table("distance", ["penalty", "n", "k"], "method")
+
+
+@figure(
+    at_largest_delta,
+    bounds="later_bounds",
+    title="Theorem 4 beside other bounds",
+    group="theorems",
+    section="Abou-Moustafa and Szepesvári, §5.2",
+    point="Which bound on the error of cross-validation comes nearest to the truth?",
+)
 def later_bounds(table: pd.DataFrame) -> Drawing:
-    learners = list(table.groupby("penalty"))
-    figure, grid = panels(len(learners), len(SWEEPS), aspect=1.15, narrowest=1, sharey="row")
-    for row, (penalty, rows) in zip(grid, learners, strict=True):
-        for axes, (sweep, (x, name, fixed)) in zip(row, SWEEPS.items(), strict=True):
-            part = rows[rows["sweep"] == sweep]
-            for method, style in STYLES.items():
-                line = part[part["method"] == method]
-                values = line[x], line["distance"], line["distance_stderr"]
-                confidence_band(axes, *values, log=True, label=NAMES[method], **style)
-            axes.axhline(1, color=BLACK, linewidth=0.6, linestyle=":", zorder=0)
-            log_x(axes, part[x])
-            axes.set(xlabel=name, title=fixed.format(**part.iloc[0]))
-        learner = f"mean / {1 + float(str(penalty)):g}" if penalty else "sample mean"
-        row[0].set_ylabel(f"{learner}: |CV − risk|")
-    legend_above(figure, 3)
-    wide = table.pivot_table("distance", ["penalty", "n", "k"], "method")
-    failures = wide.lt(wide["true_quantile"], axis="index").sum()
-    caption = (
-        f"Theorem 4 fails in {failures['theorem_4']} of {len(wide)} settings, and the other four "
-        f"bounds in {failures.drop('theorem_4').sum() or 'none'}. Each bounds the distance from "
-        "cross-validation (CV) to the risk. Lower is better, but a bound fails below the dashed "
-        f"true {1 - table['delta'].max():.0%} quantile, and says nothing above the dotted line. "
-        f"The model predicts a coin with p = {table['p'].iloc[0]:g} by the mean of its flips, "
-        "or by that mean divided by a constant, which is more stable. The loss is squared. The "
-        "bounds of 2019 and 2020 are for leave-one-out only. "
-        "Values are exact, or have 95% Monte Carlo bands."
+    wide = by_method(table)
+    sides = wide.rename(columns={"true_quantile": "left"})
+    marks = sides.melt("left", var_name="statement", value_name="right").dropna()
+    plotted = (
+        "Each mark is a bound on the distance from cross-validation to the risk, over the true "
+        f"value at {1 - table['delta'].max():.0%} confidence. The learner predicts a coin by the "
+        "mean of its flips, or by a shrunken mean, and the marks differ in the numbers of rows and "
+        "folds. Kumar et al. bound a variance, which we turn into a distance. The bounds of 2019 "
+        f"and 2020 are for leave-one-out only. {EXPLAINED}"
     )
-    return Drawing(figure, caption)
+    failing = set(marks.loc[marks["right"] < marks["left"], "statement"])
+    found = written(
+        "Only Theorem 4 fails. Our repair is the tightest of the others, but that of Kumar et al. "
+        f"is only {span(wide['kumar'] / wide['repaired'], '.2f')} times as large.",
+        holds=failing == {"theorem_4"} and _is_narrowly_best(wide),
+    )
+    return Drawing(slack_plot(marks, NAMES), f"{plotted} {found}")
+
+
+def _is_narrowly_best(wide: pd.DataFrame) -> bool:
+    is_best_published = wide[PUBLISHED].idxmin(axis=1) == "kumar"
+    return is_best_published.all() and (wide["kumar"] / wide["repaired"]).between(1, 1.5).all()
 
 
 @study_findings(bounds="later_bounds")
 def findings(bounds: pd.DataFrame) -> Findings:
-    point = ["delta", "penalty", "n", "k"]
-    wide = bounds.pivot_table(index=point, columns="method", values="distance")
-    usual = wide[wide.index.get_level_values("delta") == bounds["delta"].max()]
+    usual, least = by_method(at_largest_delta(bounds)), bounds["delta"].min()
     passages = {
         "later_bounds_summary": _summary(usual, bounds["delta"].max()),
-        "later_bounds_best": _best(wide.loc[[bounds["delta"].min()]], bounds["delta"].min()),
+        "later_bounds_best": _far_tail(by_method(bounds[bounds["delta"] == least]), least),
     }
     headlines = {"later_bounds_best": Headline(usual[PROVED].idxmin(axis=1).mode()[0])}
     return Findings(passages, headlines)
 
 
 def _summary(wide: pd.DataFrame, delta: float) -> str:
-    winners = wide[PROVED].idxmin(axis=1)
-    best, published = winners.mode()[0], wide[PUBLISHED].idxmin(axis=1).mode()[0]
-    where = "every setting" if (winners == best).all() else "most settings"
-    return (
-        f"For the mean of coin flips at {1 - delta:.0%} confidence, the tightest valid bound in "
-        f"{where} is {_name(best)}, at {about(wide[best] / wide['true_quantile'])} times the true "
-        f"quantile. The best published one is usually {_name(published)}, at "
-        f"{about(wide[published] / wide['true_quantile'])} times."
+    ours, theirs = (wide[method] / wide["true_quantile"] for method in ("repaired", "kumar"))
+    return written(
+        "Our repair gains little on what was already known. For the mean of coin flips at "
+        f"{1 - delta:.0%} confidence it is {about(ours)} times the true error. A variance bound of "
+        "Kumar et al. (2013), with Chebyshev's inequality and a term for the bias, is "
+        f"{about(theirs)} times the true error, and beats every later bound that we tried.",
+        holds=_is_narrowly_best(wide),
     )
 
 
-def _best(wide: pd.DataFrame, delta: float) -> str:
-    informative = wide.loc[wide[PROVED].min(axis=1) < 1, PROVED]
-    wins = [
-        _name(str(method)) + (f" ({_where(rows)})" if len(rows) < len(informative) else "")
-        for method, rows in informative.groupby(informative.idxmin(axis=1))
-    ]
-    level = f"If a bound may fail once in {1 / delta:,.0f} samples"
-    if not wins:
-        return f"{level}, no valid one says anything."
-    return (
-        f"{level}, the tightest is {listed(wins)}. All of them say nothing in "
-        f"{len(wide) - len(informative) or 'none'} of {len(wide)} settings."
+def _far_tail(wide: pd.DataFrame, delta: float) -> str:
+    rival = wide[PUBLISHED].min(axis=1)
+    gains = (rival / wide["repaired"])[rival < 1]
+    return written(
+        "Chebyshev's inequality is of little use if a bound may fail only once in "
+        f"{1 / delta:,.0f} samples. There, the best of the published bounds says something in "
+        f"{len(gains)} of {len(wide)} settings, where it is {about(gains)} times as large as ours.",
+        holds=len(gains) and (wide[PUBLISHED].idxmin(axis=1) != "kumar").all(),
     )
-
-
-def _where(rows: pd.DataFrame) -> str:
-    points = rows.index.to_frame()
-    return ", ".join(
-        f"{symbol} = " + " to ".join(dict.fromkeys(f"{end:,.0f}" for end in (own.min(), own.max())))
-        for symbol, own in (("λ", points["penalty"]), ("n", points["n"]), ("k", points["k"]))
-    )
-
-
-def _name(method: str) -> str:
-    return NAMES[method] if method == "repaired" else f"that of {NAMES[method]}"

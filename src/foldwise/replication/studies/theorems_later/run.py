@@ -1,4 +1,4 @@
-"""Theorem 4, its repair and three later bounds, on a mean of coin flips, to which all apply.
+"""Theorem 4, its repair and four published bounds, on a mean of coin flips, to which all apply.
 
 Each bounds |CV − R(h)| with probability 1 − δ, for a loss in [0, 1]. docs/later-bounds.md cites
 their sources.
@@ -59,6 +59,23 @@ def bousquet(n: int, uniform: Uniform, delta: float) -> float:
     return float(3 * beta + np.min(moments / delta ** (1 / p)))
 
 
+def kumar(case: CrossValidated, delta: float) -> float:
+    """Theorem 1 of Kumar et al., with Chebyshev's inequality and our repair's term for the bias."""
+    of, gamma = case.coefficients, loss_stability(case.coin, case.n - case.m)
+    variance, bias = of.loss_variance.mean().value, float(of.mean_risk_change.norm(2))
+    return tail_bounds.part_c(case.n, variance, (1 - 1 / case.k) * gamma, bias, delta)
+
+
+def loss_stability(coin: Coin, n: int) -> float:
+    """Their Definition 2: the mean square change in a loss less its risk, as a row is replaced.
+
+    That centred loss is (1 − 2h)(y − p), and h moves only if the two rows differ.
+    """
+    (ones, mass), noise = coin.counts(n - 1), coin.p * (1 - coin.p)
+    steps = coin.predict(ones + 1, n) - coin.predict(ones, n)
+    return float(4 * noise * 2 * noise * (mass @ steps**2))
+
+
 def check(*, n: int, ks: list[int], k: int, sizes: Sizes, **_: object) -> None:
     check_exact_sizes([*((n, each) for each in ks), *((size, k) for size in sizes)])
 
@@ -117,6 +134,7 @@ def _rows(case: CrossValidated, deltas: list[float]) -> Iterator[Row]:
             "true_quantile": error.tail(delta),
             "theorem_4": tail_bounds.theorem_4(of, delta),
             "repaired": smallest(list(tail_bounds.repair_parts(of, delta).values())),
+            "kumar": kumar(case, delta),
             "aghbalou": aghbalou(n, case.k, uniform, delta),
         }
         if case.k == n and of.drop_second_fold is not None:
