@@ -40,7 +40,7 @@ def test_a_result_counts_once_and_our_readings_and_the_remarks_not_at_all():
     claims = found.passages["verdicts_claims"]
     assert "rows are noisy. Our corrected form holds." in claims
     assert "**Holds.** It says nothing in 2 of 3 settings." in claims
-    assert re.search(r"Trees grow\..*Unsupported", found.passages["verdicts_remarks"])
+    assert re.search(r"\| trees grow .*Unsupported", found.passages["verdicts_remarks"])
     assert DOUBT in found.passages["verdicts_summary"]
 
 

@@ -89,7 +89,6 @@ def page(sections: list[ReportSection], config: dict[str, Any], data: list[str])
 
 
 def _html(markdown: str) -> Markup:
-    """A link to a figure stays within the page. Other links into the manual would lead nowhere."""
-    text = re.sub(r"\(\.\./figures/(\w+)\.png\)", r"(#\1)", markdown)
-    text = re.sub(r"\[([^\]]+)\]\((?!https:|#)[^)]*\)", r"\1", text)
+    """A link into the manual would lead nowhere, so only its text stays."""
+    text = re.sub(r"\[([^\]]+)\]\((?!https:)[^)]*\)", r"\1", markdown)
     return Markup(_MARKDOWN.render(text.replace(" ± ", "\N{NO-BREAK SPACE}± ")))

@@ -226,8 +226,8 @@ def _remarks(remarks: pd.DataFrame) -> str:
     return markdown_table(
         {
             "Where": f"{authors[row['paper']]}, §{row['section']}",
-            "The remark": f"{capitalised(row['statement'].split(': ', 1)[-1])}.",
-            "Our contrast": f"{capitalised(row['claim'])}.",
+            "The remark": row["statement"].split(": ", 1)[-1],
+            "Our contrast": row["claim"],
             "What we found": f"**{capitalised(row['verdict'])}.** "
             + row["evidence"].partition(" Least favourable")[0],
         }
