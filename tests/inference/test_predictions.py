@@ -123,7 +123,7 @@ def test_a_test_sets_error_rate_is_near_the_exact_binomial_limits(errors, n):
     result = fw.Predictions.from_test_set(y, predict=y ^ (np.arange(n) < errors)).interval()
     exact = stats.binomtest(errors, n).proportion_ci()
     assert ends(result) == pytest.approx((errors / n, *exact), abs=0.12 * (exact.high - exact.low))
-    assert [each.code for each in result.diagnostics] == ["fixed_model"] and result.n_fits == 0
+    assert not result.warnings and result.n_fits == 0
 
 
 def test_a_test_sets_auc_is_near_delongs_limits():
@@ -138,18 +138,18 @@ def test_a_test_sets_auc_is_near_delongs_limits():
     assert ends(result) == pytest.approx(wins.mean() + np.array([0, -reach, reach]), abs=reach / 10)
 
 
-def test_one_run_of_folds_says_that_it_may_be_short_and_which_fits_would_settle_it():
+def test_one_run_of_folds_is_wider_than_a_test_set_and_a_plan_can_start_from_it():
     predicted = cross_val_predict(Ridge(), X, NUMBER, cv=KFold(10))
     folds = np.repeat(list("abcdefghij"), N // 10)
     result = fw.Predictions.from_folds(NUMBER, folds, predict=predicted).interval()
     usual = fw.Predictions.from_test_set(NUMBER, predict=predicted).interval()
     assert result.estimate == pytest.approx(metrics.mean_squared_error(NUMBER, predicted))
     assert result.low < usual.low and usual.high < result.high
-    assert "may be too short. 5 further fits" in str(result) and "(8, 9)" in str(result)
+    assert "No further fits" in result.methods and not result.warnings
     plan = fw.make_plan(NUMBER, folds=folds, max_fits=15)
     outputs = by_hand(Ridge(), NUMBER, plan)
     np.testing.assert_allclose(np.concatenate(outputs[:10]), predicted)
-    assert "further fits" not in str(plan.collect(predict=outputs).interval())
+    assert "measured by 5 further fits" in plan.collect(predict=outputs).interval().methods
 
 
 def test_one_run_of_folds_ranks_rows_only_within_a_fold():
@@ -249,9 +249,51 @@ def test_a_saved_file_gives_the_same_answers(tmp_path, options, y):
     assert len(pd.read_parquet(tmp_path / "p.parquet")) == N
 
 
+LABELS = {
+    "long text": np.array(["a" * 140, "é\0b", ""], object),
+    "big-endian": np.array([3, 1, 2], ">i4"),
+    "half floats": np.array([3, 1, 2], np.float16),
+    "bytes": np.array([b"c", b"\xff", b"a"]),
+    "months": np.array(["2024-03", "2024-01", "2024-02"], "M8[M]"),
+    "spans": np.array([3, 1, 2], "m8[h]"),
+    "dates": pd.date_range("2024", periods=3).date,
+    "zoned times": pd.date_range("2024", periods=3, tz="Asia/Tokyo").to_numpy(),
+    "huge numbers": np.array([10**30, 9 * 10**20, 1], object),
+    "intervals": pd.IntervalIndex.from_breaks([5, 10, 20, 100]).to_numpy(),
+}
+
+
+@pytest.mark.parametrize("kind", LABELS)
+@pytest.mark.parametrize("size", [2, 3])
+def test_any_labels_are_saved(tmp_path, kind, size):
+    y = LABELS[kind][np.arange(N) % size]
+    shares = np.random.default_rng(0).dirichlet(np.ones(size), N)
+    predicted = np.unique(y)[shares.argmax(axis=1)]
+    predictions = fw.Predictions.from_test_set(
+        y, predict=predicted, predict_proba=shares, pos_label=y[0] if size == 2 else None
+    )
+    predictions.save(tmp_path / "p.parquet")
+    loaded = fw.Predictions.load(tmp_path / "p.parquet")
+    is_text = kind in ("huge numbers", "intervals")
+    assert loaded.y.tolist() == (list(map(str, y)) if is_text else y.tolist())
+    for scoring in "accuracy", "log_loss", "recall" if size == 2 else "f1_macro":
+        assert ends(loaded.interval(scoring)) == pytest.approx(ends(predictions.interval(scoring)))
+
+
+def test_a_long_label_costs_no_memory_and_many_are_saved(tmp_path):
+    y = np.array(["no", "a label of many characters " * 5])[np.arange(125_000) % 2]
+    fw.Predictions.from_test_set(y, predict=y).save(tmp_path / "p.parquet")
+    loaded = fw.Predictions.load(tmp_path / "p.parquet")
+    fitted = fw.fit_folds(GaussianNB(), X, y[:N], k=3)
+    assert (loaded.y == y).all() and pd.read_parquet(tmp_path / "p.parquet")["y"][1] == y[1]
+    for labels in loaded.y, loaded.outputs["predict"], fitted.y, fitted.outputs["predict"]:
+        assert labels.itemsize == 8 and len(set(map(id, labels))) == 2
+
+
 def test_a_file_of_format_version_1_opens():
     loaded = fw.Predictions.load(SAVED)
-    expected = fw.fit_folds(GaussianNB(), X, THREE, k=3, groups=GROUPS, sample_weight=WEIGHTS)
+    options = {"k": 3, "groups": GROUPS, "sample_weight": WEIGHTS, "stratify": False}
+    expected = fw.fit_folds(GaussianNB(), X, THREE, **options)
     pd.testing.assert_frame_equal(loaded.to_frame(), expected.to_frame())
     assert ends(loaded.interval(loss="log")) == pytest.approx(ends(expected.interval(loss="log")))
 
@@ -274,11 +316,11 @@ def test_a_damaged_file_is_refused_or_read_rightly(tmp_path):
 
 def test_a_file_that_is_foreign_edited_or_newer_is_refused(tmp_path):
     table, path = parquet.read_table(SAVED), tmp_path / "p.parquet"
-    about = table.schema.metadata[b"foldwise"].replace(b'_version": 1', b'_version": 2')
+    about = table.schema.metadata[b"foldwise"].replace(b'_version": 1', b'_version": 3')
     for changed, cause in (
         (pa.table({"y": [1]}), "not one that Predictions.save wrote"),
         (table.slice(1), "changed after saving"),
-        (table.replace_schema_metadata({b"foldwise": about}), "format version 2.*upgrade"),
+        (table.replace_schema_metadata({b"foldwise": about}), "format version 3.*upgrade"),
     ):
         parquet.write_table(changed, path)
         with pytest.raises(ValueError, match=cause):
@@ -310,7 +352,7 @@ def test_frozen_models_are_compared_as_their_test_sets_are():
     }
     result = fw.compare(frozen, X[20:], NUMBER[20:])
     pd.testing.assert_frame_equal(result.table, fw.compare(given).table)
-    assert result.n_fits == 0 and "never seen these rows" in result.warnings[0]
+    assert result.n_fits == 0 and "never seen these rows" in result.methods
 
 
 @pytest.mark.parametrize(

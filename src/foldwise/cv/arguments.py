@@ -23,6 +23,7 @@ from foldwise.cv.rows import (
     as_labels,
     as_times,
     as_weights,
+    classes_of,
     column_of,
     group_numbers,
     is_among,
@@ -173,7 +174,9 @@ def _with_related_rows(
     problem: Problem, options: Options, traces: np.ndarray | None, is_pairwise: bool
 ) -> Problem:
     """Tie copies together, refuse interpolated rows, and find suspects for a fit to judge."""
-    X, y = problem.X, problem.y
+    X, y, classes = problem.X, problem.y, problem.classes
+    if classes is not None:
+        y = np.searchsorted(classes, y)
     columns = coded_columns(X)
     originals = None
     if X is not None:
@@ -186,11 +189,11 @@ def _with_related_rows(
         columns = [each.on_rows(kept) for each in columns]
     if X is None or is_pairwise:
         return problem
-    if problem.classes is not None and (found := interpolated_class(columns, y[kept])):
+    if classes is not None and (found := interpolated_class(columns, y[kept])):
         raise LeakError(
-            f"about {found[1]:.0%} of the rows of class {quote(found[0])} lie on a straight line "
-            "between two others, as rows made by SMOTE do, so test rows would leak into training. "
-            "Pass the original rows, and resample inside the model: "
+            f"about {found[1]:.0%} of the rows of class {quote(classes[found[0]])} lie on a "
+            "straight line between two others, as rows made by SMOTE do, so test rows would leak "
+            "into training. Pass the original rows, and resample inside the model: "
             "imblearn.pipeline.make_pipeline(SMOTE(), model). If they are real rows, pass "
             + option("independent", True)
         )
@@ -239,7 +242,7 @@ def _classes(y: np.ndarray, options: Options) -> np.ndarray | None:
     if options.task != "classification":
         return None
     if options.classes is None:
-        return np.unique(y)
+        return classes_of(y)
     given = as_column(options.classes, "classes")
     classes = np.unique(given)
     if len(classes) < len(given):

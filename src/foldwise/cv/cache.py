@@ -28,6 +28,7 @@ import sklearn
 from joblib.hashing import NumpyHasher
 
 from foldwise.cv.problem import Problem
+from foldwise.cv.rows import as_plain
 from foldwise.files import write_atomically
 
 Arrays = list[np.ndarray]
@@ -87,12 +88,13 @@ class Cache:
         if checksum != self._checksum(entry, content):
             return None
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-            return list(arrays.values())
+            return [as_plain(a, "") if a.dtype.kind == "U" else a for a in arrays.values()]
 
     def write(self, entry: Path, outputs: Arrays) -> None:
         """After a failure, the call goes on without keeping its fits."""
         if not self._can_write:
             return
+        outputs = [each.astype(str) if isinstance(each.flat[0], str) else each for each in outputs]
         if any(output.dtype.hasobject for output in outputs):
             self._stop_writing("the model's outputs are neither numbers nor text")
             return

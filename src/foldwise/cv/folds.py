@@ -96,14 +96,14 @@ def splits_for(problem: Problem, options: Options) -> Splits:
     if not hasattr(cv, "split"):
         if not isinstance(cv, Iterable):
             raise TypeError(f"{_FORMS_OF_CV}, not {cv!r}")
-        return _from_splits(n, cv)
+        return as_splits(n, cv)
     # Listing this splitter's training rows would take n² steps.
     if type(cv) is model_selection.LeaveOneOut and groups is None:
         return leave_one_out(n)
     if getattr(cv, "random_state", seed) is None:
         cv = copy.copy(cv)
         cv.random_state = seed
-    return _from_splits(n, cv.split(problem.X, problem.y, groups))
+    return as_splits(n, cv.split(problem.X, problem.y, groups))
 
 
 def members(numbers: np.ndarray) -> list[np.ndarray]:
@@ -111,7 +111,7 @@ def members(numbers: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
 
 
-def _from_splits(n: int, splits: Any) -> Splits:
+def as_splits(n: int, splits: Any) -> Splits:
     rows = np.arange(n)
     dropped, scored, reordered = [], [], {}
     for i, split in enumerate(splits):

@@ -23,6 +23,7 @@ from tqdm import tqdm
 from foldwise.cv.cache import Arrays, Cache
 from foldwise.cv.estimators import SplitsOfRows, group_splitters
 from foldwise.cv.problem import Problem
+from foldwise.cv.rows import as_plain
 from foldwise.cv.splits import Splits
 from foldwise.cv.workers import new_workers, pool_options
 from foldwise.metrics.losses import Response
@@ -309,8 +310,8 @@ def respond(
             f"{output.max():.3g}, which are no probabilities: choose an objective that gives them"
         )
     if response == "predict" or problem.classes is None:
-        # Labels that come as Python objects get NumPy's own type, as those of y have.
-        return np.asarray(output.tolist() if output.dtype.hasobject else output).reshape(len(rows))
+        output = output.reshape(len(rows))  # Labels get the type that those of y have.
+        return as_plain(output, response) if output.dtype.kind in "OU" else output
     if response == "predict_proba" and len(getattr(model, "classes_", ())) == 1:
         output = np.ones((len(rows), 1), output.dtype)  # LightGBM would give two columns.
     if len(getattr(model, "classes_", problem.classes)) == len(problem.classes):

@@ -67,7 +67,7 @@ def as_labels(groups: Any, n_rows: int) -> np.ndarray:
 
 def as_column(values: Any, name: str, n_rows: int | None = None) -> np.ndarray:
     """Return one value per row as a plain array; `name` is the argument's, for messages."""
-    column = np.asarray(values)
+    column = as_values(values)
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
     if column.ndim != 1:
@@ -76,21 +76,41 @@ def as_column(values: Any, name: str, n_rows: int | None = None) -> np.ndarray:
         raise ValueError(f"there are {n_rows} rows but {name} has {len(column)}")
     if column.dtype.kind in "OfmM" and (gaps := pd.isna(column)).any():
         raise ValueError(f"{name} is missing in {gaps.sum()} rows, first in row {gaps.argmax()}")
-    if column.dtype.kind == "O":
+    if column.dtype.kind in "OUT":
         column = as_plain(column, name)
     if column.dtype.kind == "f" and (infinite := np.isinf(column)).any():
         raise ValueError(f"{name} is infinite in row {infinite.argmax()}")
     return column
 
 
+def as_values(values: Any) -> np.ndarray:
+    """An array in this machine's byte order. Text in a list is not padded to its longest."""
+    is_text = isinstance(values, list | tuple) and len(values) and isinstance(values[0], str)
+    array = np.asarray(values, object if is_text else None)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
 def as_plain(objects: np.ndarray, name: str) -> np.ndarray:
-    """Python objects as NumPy's own numbers or text, where it has such a type."""
-    kind = pd.api.types.infer_dtype(objects)
+    """Python objects as NumPy's own numbers, where it has such a type.
+
+    Text stays Python's, with one object for each different text, so its length costs no memory.
+    """
+    kind = pd.api.types.infer_dtype(objects) if objects.dtype == object else "string"
+    if kind == "string":
+        seen: dict[str, str] = {}
+        return np.fromiter(
+            (seen.setdefault(text, text) for text in map(str.__str__, objects)), object
+        )
     if kind == "decimal":
         return objects.astype(float)
     if kind in ("mixed", "mixed-integer"):
         raise TypeError(f"{name} mixes values of different types, such as text and numbers")
     return np.asarray(objects.tolist())
+
+
+def classes_of(y: np.ndarray) -> np.ndarray:
+    """The different labels, sorted. To sort all rows would be slow for text."""
+    return np.fromiter(sorted(set(y)), object) if y.dtype == object else np.unique(y)
 
 
 def as_weights(sample_weight: Any, n_rows: int, row_names: Any = None) -> np.ndarray | None:
@@ -126,7 +146,10 @@ def group_numbers(groups: Any, n: int) -> np.ndarray | None:
     """Number a user's groups 0, 1, …"""
     if groups is None:
         return None
-    return np.unique(as_labels(groups, n), return_inverse=True)[1]
+    labels = as_labels(groups, n)
+    if labels.dtype == object:
+        return pd.factorize(labels, sort=True)[0]
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def as_times(time: Any, n: int) -> np.ndarray:
@@ -138,11 +161,13 @@ def as_times(time: Any, n: int) -> np.ndarray:
         return times
     if isinstance(times[0], pd.Period):
         return pd.PeriodIndex(times).asi8
+    is_text = isinstance(times[0], str | bytes)
     try:
-        text_format = "ISO8601" if times.dtype.kind in "US" else None
-        dates = pd.to_datetime(times, format=text_format, utc=True).tz_localize(None)
+        dates = pd.to_datetime(times, format="ISO8601" if is_text else None, utc=True).tz_localize(
+            None
+        )
     except (ValueError, TypeError) as error:
-        if times.dtype.kind == "O":
+        if not is_text:
             return times  # Such objects, times of day for one, sort as they are.
         raise ValueError(
             "time must hold numbers, dates or text such as '2024-01-31'. Other text does not "
@@ -186,4 +211,6 @@ def check_order(name: str, index: pd.Index, expected: pd.Index, whose: str) -> N
 def is_among(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """NumPy would take the text '1' for the number 1."""
     is_same_kind = (labels.dtype.kind in "biuf") == (classes.dtype.kind in "biuf")
+    if labels.dtype == object:  # NumPy would go through the rows once for each class.
+        return pd.Series(labels, dtype=object).isin(classes.tolist()).to_numpy() & is_same_kind
     return np.isin(labels, classes) & is_same_kind

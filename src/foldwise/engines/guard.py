@@ -175,7 +175,7 @@ def double_matrix(X: Any) -> np.ndarray:
 def class_positions(problem: Problem, least: int = 1, most: int | None = None) -> np.ndarray:
     """Each row's position among the classes, of which there must be from `least` to `most`."""
     classes = problem.classes
-    if classes is None or classes.dtype.kind not in "biufU":
+    if classes is None or not (classes.dtype.kind in "biuf" or isinstance(classes[0], str)):
         raise Unserved("its labels are neither whole numbers nor text")
     if classes.dtype.kind == "f" and ((classes % 1 != 0) | (np.abs(classes) > 2**53)).any():
         raise Unserved("its labels are neither whole numbers nor text")

@@ -56,11 +56,13 @@ def read_single_column(
     """The one column of scores for two classes, which are in the order that the caller gave."""
     named = None if name is None else class_named_by(name, classes, is_alone=True)
     given = None if options.pos_label is None else position_of(options.pos_label, classes)
-    if method == "predict_proba" and _is_confidence(values, y, classes, predicted):
+    position = next(each for each in (named, given, 1) if each is not None)
+    if method == "predict_proba" and _is_confidence(
+        values, y == classes[position], classes, predicted
+    ):
         sentence = f"The {method} is read as the probability of each row's predicted label."
         values = np.where(predicted == classes[1], values, 1 - values)
         return Reading(values, 1, None, [Diagnostic("confidence", sentence, is_note=True)])
-    position = next(each for each in (named, given, 1) if each is not None)
     area, stderr = _area(values, y == classes[position])
     if area < 0.5 - CLEARLY * stderr:
         position = _despite_reversal(position, named, given, area, classes, options)
@@ -104,23 +106,25 @@ def _typed(label: Any) -> Any:
 
 
 def _is_confidence(
-    values: np.ndarray, y: np.ndarray, classes: np.ndarray, predicted: np.ndarray | None
+    values: np.ndarray, marked: np.ndarray, classes: np.ndarray, predicted: np.ndarray | None
 ) -> bool:
-    """Whether these are max(p, 1 − p), as PyCaret and Weka save them beside the predicted label."""
+    """Whether these are max(p, 1 − p), as PyCaret and Weka save them beside the predicted label.
+
+    `marked` are the rows of the class that they would otherwise be read as.
+    """
     if values.min() < 0.5 - 1e-6 or np.ptp(values) == 0:
         return False
     if predicted is not None:
         calls = predicted == classes[1]
         # With one label throughout, its probability cannot be that of the other class.
         return not calls.any() or (not calls.all() and 0.01 < _area(values, calls)[0] < 0.99)
-    shares = [np.mean(y == label) for label in classes]
-    area, stderr = _area(values, y == classes[1])
-    is_far = all(abs(values.mean() - share) > 0.1 for share in shares)
-    if is_far and abs(area - 0.5) < CLEARLY * stderr and values.min() < 0.55 and len(y) >= 50:
+    area, stderr = _area(values, marked)
+    is_far = abs(values.mean() - marked.mean()) > 0.1
+    if is_far and area < 0.5 + CLEARLY * stderr and values.min() < 0.55 and len(values) >= 50:
         raise ValueError(
             "no probability is under 0.5, and they do not rank the classes, so they look like the "
             "confidence in each row's predicted label. Give those labels too, or else a column of "
-            "probabilities for each class"
+            f"probabilities for each class. If they are for one class, give {option('pos_label')}"
         )
     return False
 

@@ -17,12 +17,13 @@ from foldwise.cv.rows import (
     Features,
     as_column,
     check_count,
+    classes_of,
     group_numbers,
     shared_index,
 )
 from foldwise.display.wording import listing, option
 from foldwise.engines.dispatch import Candidate, fit_splits, predict_candidates
-from foldwise.inference.collecting import MOST_NUMBERED_CLASSES, fold_numbers
+from foldwise.inference.collecting import MOST_NUMBERED_CLASSES
 from foldwise.inference.plan import (
     FEWEST_FOLDS,
     MOST_FOLDS,
@@ -33,6 +34,7 @@ from foldwise.inference.plan import (
     fits_per_repeat,
 )
 from foldwise.inference.predictions import Predictions, at_each_threshold
+from foldwise.inference.runs import check_groups
 from foldwise.metrics.losses import NAMED, Loss, Response, RowLoss
 
 
@@ -209,11 +211,14 @@ def make_plan(
         raise ValueError("with folds, a plan takes no repeats, time, gap or stratify")
     shared_index({"y": y, "folds": folds})
     groups = group_numbers(problem.group_labels, len(problem.y))
-    fold = fold_numbers(folds, len(problem.y), groups)
+    fold = np.unique(as_column(folds, "folds", len(problem.y)), return_inverse=True)[1]
     k = int(fold.max()) + 1
     check_count("the number of folds", k, FEWEST_FOLDS, MOST_FOLDS)
     pairs = choose_pairs(k, fits_per_repeat(max_fits, 1, k) - k)
-    return Plan(problem.y.copy(), fold[None], pairs, groups, index=problem.index)
+    plan = Plan(problem.y.copy(), fold[None], pairs, groups, index=problem.index)
+    if groups is not None:
+        check_groups(plan.fold_splits, groups)
+    return plan
 
 
 def fit_folds(
@@ -280,8 +285,8 @@ def all_responses(problem: Problem, plan: Plan) -> tuple[Response, ...]:
 
 
 def sees_every_class(y: np.ndarray, plan: Plan) -> bool:
-    _, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
-    dropped = plan.splits.dropped
+    labels = np.searchsorted(classes_of(y), y)
+    sizes, dropped = np.bincount(labels), plan.splits.dropped
     return all(
         (np.bincount(labels[dropped[i]], minlength=len(sizes)) < sizes).all()
         for i in range(len(dropped))
@@ -333,10 +338,10 @@ def predict_fixed(model: Any, X: Features, y: np.ndarray) -> Predictions:
     """The outputs of a fitted model on all rows."""
     classes = None
     if classifies(model):
-        known = np.asarray(np.asarray(model.classes_).tolist())
-        if set(known.tolist()).isdisjoint(np.unique(y).tolist()):
+        known = as_column(model.classes_, "classes_")
+        if set(known.tolist()).isdisjoint(classes_of(y).tolist()):
             raise ValueError(f"the model's classes, {listing(known)}, do not occur in y")
-        classes = np.union1d(y, known)
+        classes = np.union1d(classes_of(y), known)
     problem = Problem(model, X, y, classes, NAMED["squared"])
     methods = [m for m in get_args(Response) if hasattr(model, m) and classes is not None]
     if classes is not None and len(known) < len(classes) and "decision_function" in methods:

@@ -14,7 +14,7 @@ from sklearn.model_selection import BaseCrossValidator
 
 from foldwise.cv.folds import members, shuffled_folds
 from foldwise.cv.problem import Options, Problem
-from foldwise.cv.rows import check_count
+from foldwise.cv.rows import check_count, classes_of
 from foldwise.cv.splits import RowSets, Splits, hold_out
 from foldwise.cv.time_order import forward_folds
 from foldwise.display.showing import Block, Shown
@@ -227,7 +227,7 @@ class Plan(Shown, BaseCrossValidator):
 
     @cached_property
     def class_sizes(self) -> np.ndarray:
-        return np.unique(self.y, return_counts=True)[1]
+        return np.bincount(np.searchsorted(classes_of(self.y), self.y))
 
     @property
     def n_fits(self) -> int:

@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 class Predictions(Shown):
     """Held-out predictions: the target, a plan, and the outputs of each of its fits.
 
-    They come from `fit_folds`, `Plan.collect`, `from_test_set`, `from_folds` or `load`. Any score
-    can then be asked of them, here or in `compare`, and nothing is fitted again.
+    They come from `fit_folds`, `Plan.collect`, `from_cross_validate`, `from_folds`,
+    `from_test_set` or `load`. Any score can then be asked of them, here or in `compare`, and
+    nothing is fitted again.
 
     Attributes
     ----------
@@ -169,6 +170,7 @@ class Predictions(Shown):
         predict_proba: Any = None,
         decision_function: Any = None,
         groups: Any = None,
+        time: Any = None,
         sample_weight: Any = None,
         classes: Any = None,
         task: Task | None = None,
@@ -181,9 +183,12 @@ class Predictions(Shown):
         ----------
         y : array of one target per row
         predict, predict_proba, decision_function : array, optional
-            The output of each method that you have, in the order of the rows.
+            The output of each method that you have, in the order of the rows. Any score that ranks
+            the rows, such as a marker, is a `decision_function`.
         groups : array, optional
             Only groups then count as independent.
+        time : array, optional
+            A number or date per row. The limits then allow for spells and trends in the errors.
         sample_weight, classes, task, pos_label
             As for `Plan.collect`.
         independent : bool
@@ -208,29 +213,38 @@ class Predictions(Shown):
         y: Any,
         folds: Any,
         *,
+        rows: Any = None,
         predict: Any = None,
         predict_proba: Any = None,
         decision_function: Any = None,
         groups: Any = None,
+        time: Any = None,
         sample_weight: Any = None,
         classes: Any = None,
         task: Task | None = None,
         pos_label: Any = None,
         independent: bool = False,
     ) -> "Predictions":
-        """The outputs of one ordinary k-fold run, as `cross_val_predict` gives them.
+        """The outputs of an ordinary cross-validation, as `cross_val_predict` or a file has them.
 
-        One run cannot show how far the folds err together, so its intervals are rougher than those
-        of a `Plan`, and say so.
+        Such a run cannot show how far its folds err together, so its intervals assume the usual
+        amount, and are wider than those of a `Plan`.
 
         Parameters
         ----------
-        y : array of one target per row
-        folds : array
-            Each row's fold, under any labels.
+        y : array of one target per line
+        folds : array, or list of (train, test) positions
+            Each line's fold, under any labels. Lines of fold -1, and a first fold that has no
+            predictions, only trained, and are left out. With a list of splits, an output has one
+            entry per row, or is a list with an array for each split.
+        rows : array, optional
+            Each line's row, such as caret's `rowIndex`, where repeats give a row several lines.
+            The repeats are averaged, and the result has the rows in sorted order.
+        time : array, optional
+            A number or date per line, for folds that go forward in time.
         predict, predict_proba, decision_function, groups, sample_weight, classes, task
         pos_label, independent
-            As for `from_test_set`. Each row's output is from the model trained without its fold.
+            As for `from_test_set`. Each line's output is from the model trained without its fold.
         """
         from foldwise.inference import collecting
 
@@ -238,7 +252,52 @@ class Predictions(Shown):
         if folds is None:
             raise TypeError("folds must hold each row's fold; for one model, use from_test_set")
         given = collecting.by_method(predict, predict_proba, decision_function)
-        return collecting.from_rows(y, folds, given, options)
+        return collecting.from_rows(y, folds, given, options, rows)
+
+    @classmethod
+    def from_cross_validate(
+        cls,
+        result: Any,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        sample_weight: Any = None,
+        pos_label: Any = None,
+        independent: bool = False,
+    ) -> "Predictions":
+        """The held-out predictions of scikit-learn's `cross_validate`. Nothing is refitted.
+
+        Any splitter will do. The intervals are as for `from_folds`.
+
+        Parameters
+        ----------
+        result : dict
+            What it returned with ``return_estimator=True, return_indices=True``.
+        X, y
+            What it was given.
+        groups : array or column name, optional
+            The groups that it was given. The result does not hold them, and without them the rows
+            count as independent, unless the splits plainly keep some together.
+        time : array or column name, optional
+            A number or date per row. Splits that go forward in row order need none.
+        sample_weight, pos_label, independent
+            As for `risk_interval`.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> from sklearn.model_selection import cross_validate
+        >>> X, y = load_diabetes(return_X_y=True)
+        >>> result = cross_validate(Ridge(0.1), X, y, return_estimator=True, return_indices=True)
+        >>> Predictions.from_cross_validate(result, X, y)
+        Predictions for 442 rows from 5 fits: predict.
+        """
+        from foldwise.inference import collecting
+
+        return collecting.from_cross_validate(result, X, y, Options.among(locals()))
 
     def to_frame(self) -> pd.DataFrame:
         """One line for each fit and each row that it is tested on, with `y` and the outputs.
@@ -315,7 +374,17 @@ def targets_and_weights(predictions: Predictions) -> tuple[np.ndarray, np.ndarra
 def scores_of(predictions: Predictions, options: Options) -> dict[str, Score]:
     """The scores that a user's `scoring` or `loss` names."""
     offers = {"predict", *predictions.outputs}.__contains__
-    return options.scores(predictions.y, predictions.classes, offers, predictions.positive)
+    scores = options.scores(predictions.y, predictions.classes, offers, predictions.positive)
+    if predictions.outputs.keys() == {"decision_function"}:
+        values = predictions.outputs["decision_function"]
+        of_labels = [score.label.text for score in scores.values() if score.needs == "predict"]
+        if of_labels and values.ndim == 1 and not values.min() < 0 < values.max():
+            raise ValueError(
+                f"the {of_labels[0]} needs labels, but the scores all lie on one side of 0, so "
+                "nothing says where to cut them. Score roc_auc or average_precision, or give the "
+                "labels too"
+            )
+    return scores
 
 
 def output_of(

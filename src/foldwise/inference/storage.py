@@ -3,53 +3,62 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldwise.cv.rows import as_column
 from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.display.showing import plain
+from foldwise.display.wording import distinct_labels
 from foldwise.files import write_atomically
 from foldwise.inference.plan import NO_SETS, Plan
 from foldwise.inference.predictions import Predictions
+from foldwise.metrics.positive import position_of
 
 FORMAT_VERSION = 2
 _ABOUT, _CHECKSUM = b"foldwise", b"foldwise_sha256"
-_OF_PLAN = ("groups", "times", "first_fit")
+_OF_PLAN = ("groups", "times", "first_fit", "source")
+_ABOUT_PLAN = ("stratified", "gap", "own_folds_only", "n_source", "n_distinct")
 
 
 def save(predictions: Predictions, path: str | os.PathLike) -> None:
     from pyarrow import parquet
 
-    plan = predictions.plan
-    if predictions.y.dtype.kind not in "biufU":
-        raise ValueError("only a target of numbers or text can be saved: convert y to either")
+    predictions = _with_storable_labels(predictions)
+    plan, classes = predictions.plan, predictions.classes
     by_row = {"y": predictions.y, "sample_weight": predictions.weights}
     by_row |= {name: getattr(plan, name) for name in _OF_PLAN}
-    if (index := plan.index) is not None and index.dtype.kind in "iu":
-        by_row["index"] = np.asarray(index.tolist())
-    columns = {name: pa.array(values) for name, values in by_row.items() if values is not None}
+    if (index := plan.index) is not None and index.dtype.kind in "iu" and plan.source is None:
+        by_row["index"] = None if index.hasnans else np.asarray(index.tolist())
+    columns = {name: _as_arrow(values) for name, values in by_row.items() if values is not None}
     columns["folds"] = _lists(plan.folds.T.ravel(), np.full(plan.n, plan.repeats))
     rows = plan.splits.scored.rows
     for method, values in predictions.outputs.items():
-        sizes = np.bincount(rows, minlength=plan.n) * values[0].size
+        sizes = np.bincount(rows, minlength=plan.n) * values[:1].size
         columns[method] = _lists(values[np.argsort(rows, kind="stable")].ravel(), sizes)
+    if classes is not None:
+        columns["classes"] = _lists(classes, len(classes) * (np.arange(plan.n) == 0))
+    labels = {"y": predictions.y, "classes": classes, "predict": predictions.outputs.get("predict")}
+    positive = predictions.positive
     about = {
         "format_version": FORMAT_VERSION,
         "sets": plan.sets.tolist(),
-        "stratified": plan.stratified,
-        "gap": plan.gap,
-        "classes": None if predictions.classes is None else predictions.classes.tolist(),
+        **{name: getattr(plan, name) for name in _ABOUT_PLAN},
+        "types": {name: each.dtype.str for name, each in labels.items() if each is not None},
         "shapes": {method: values.shape[1:] for method, values in predictions.outputs.items()},
-        "positive": predictions.positive,
+        "positive": None if positive is None else position_of(positive, classes),
         "method": predictions.method,
         "why_refitted": predictions.why_refitted,
         "diagnostics": list(map(asdict, predictions.diagnostics)),
     }
-    table, text = pa.table(columns), json.dumps(about).encode()
-    table = table.replace_schema_metadata({_ABOUT: text, _CHECKSUM: _checksum(table, text)})
+    table, text = pa.table(columns), json.dumps(plain(about)).encode()
+    table = table.replace_schema_metadata(
+        {_ABOUT: text, _CHECKSUM: _checksum(table, text, FORMAT_VERSION)}
+    )
     buffer = pa.BufferOutputStream()
     parquet.write_table(table, buffer)
     try:
@@ -67,8 +76,9 @@ def load(path: str | os.PathLike) -> Predictions:
         metadata = table.schema.metadata or {}
         text = metadata.get(_ABOUT)
         about = None if text is None else json.loads(text)
-        is_newer = about is not None and about["format_version"] > FORMAT_VERSION
-        is_whole = text is not None and metadata.get(_CHECKSUM) == _checksum(table, text)
+        version = FORMAT_VERSION if about is None else about["format_version"]
+        is_newer = version > FORMAT_VERSION
+        is_whole = text is not None and metadata.get(_CHECKSUM) == _checksum(table, text, version)
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged, or is no Parquet file: {error}") from error
     if about is None:
@@ -82,19 +92,20 @@ def load(path: str | os.PathLike) -> Predictions:
         raise ValueError(f"{path} is damaged, or was changed after saving: its checksum differs")
     columns = {name: _flat(table[name]) for name in table.column_names}
     folds = columns["folds"].reshape(len(table), -1).T.copy()
-    if about["format_version"] == 1:
-        about |= {"sets": about["pairs"], "stratified": False, "gap": None}
+    if version == 1:
+        about |= {"sets": about["pairs"], "types": {}, "positive": None}
+        if about["classes"] is not None:
+            columns["classes"] = as_column(about["classes"], "classes")
+    columns |= {name: columns[name].astype(kind) for name, kind in about["types"].items()}
     plan = Plan(
         columns["y"],
         folds,
         np.array(about["sets"]) if about["sets"] else NO_SETS,
-        groups=columns.get("groups"),
-        times=columns.get("times"),
-        first_fit=columns.get("first_fit"),
-        stratified=about["stratified"],
-        gap=about["gap"],
         index=pd.Index(columns["index"]) if "index" in columns else None,
+        **{name: columns[name] for name in _OF_PLAN if name in columns},
+        **{name: about[name] for name in _ABOUT_PLAN if name in about},
     )
+    positive = about["positive"]
     places = np.argsort(np.argsort(plan.splits.scored.rows, kind="stable"))
     return Predictions(
         plan=plan,
@@ -102,9 +113,9 @@ def load(path: str | os.PathLike) -> Predictions:
             method: columns[method].reshape(-1, *shape)[places]
             for method, shape in about["shapes"].items()
         },
-        classes=None if about["classes"] is None else np.array(about["classes"]),
+        classes=columns.get("classes"),
         weights=columns.get("sample_weight"),
-        positive=about.get("positive"),
+        positive=None if positive is None else columns["classes"].tolist()[positive],
         method=about["method"],
         why_refitted=about["why_refitted"],
         diagnostics=tuple(
@@ -116,22 +127,73 @@ def load(path: str | os.PathLike) -> Predictions:
     )
 
 
+def _with_storable_labels(predictions: Predictions) -> Predictions:
+    """Labels of a type that Parquet lacks, such as the intervals of `pandas.cut`, become text."""
+    classes = predictions.classes
+    if classes is None or _is_storable(classes):
+        return predictions
+    texts = np.array(distinct_labels(classes), dtype=object)
+    order, outputs = np.argsort(texts), dict(predictions.outputs)
+    for method, values in predictions.outputs.items():
+        if method == "predict":
+            outputs[method] = texts[np.searchsorted(classes, values)]
+        elif values.ndim == 2:
+            outputs[method] = values[:, order]
+        elif order[0] == 1:  # One decision value speaks for the later class.
+            outputs[method] = -values
+    positive = predictions.positive
+    return replace(
+        predictions,
+        plan=replace(predictions.plan, y=texts[np.searchsorted(classes, predictions.y)]),
+        outputs=outputs,
+        classes=texts[order],
+        positive=None if positive is None else texts[position_of(positive, classes)],
+    )
+
+
+def _is_storable(labels: np.ndarray) -> bool:
+    try:
+        stored = _as_arrow(labels)
+    except (pa.ArrowException, ValueError, OverflowError):
+        return False
+    return bool((_flat(pa.chunked_array([stored])).astype(labels.dtype) == labels).all())
+
+
+def _as_arrow(values: np.ndarray) -> pa.Array:
+    """NumPy's dates and spans are kept as whole numbers, since Arrow lacks most of their units."""
+    if values.dtype.kind in "mM":
+        return pa.array(values.astype(np.int64))
+    if values.dtype.kind == "f":
+        return pa.array(values.astype(np.float32 if values.itemsize <= 4 else np.float64))
+    # Under the plain types, long text would come in several chunks.
+    large = {str: pa.large_string(), bytes: pa.large_binary()}
+    values = values.astype(object) if values.dtype.kind in "SU" else values
+    return pa.array(values, large.get(type(values[0])))
+
+
 def _lists(values: np.ndarray, sizes: np.ndarray) -> pa.Array:
-    return pa.LargeListArray.from_arrays(np.append(0, np.cumsum(sizes)), pa.array(values))
+    return pa.LargeListArray.from_arrays(np.append(0, np.cumsum(sizes)), _as_arrow(values))
 
 
 def _flat(column: pa.ChunkedArray) -> np.ndarray:
-    """A column's values, with any lists joined."""
+    """A column's values, with any lists joined. Equal labels share one object."""
     array = column.combine_chunks()
     array = array.flatten() if pa.types.is_large_list(array.type) else array
-    values = array.to_numpy(zero_copy_only=False)
-    return values.astype(str) if values.dtype == object else values
+    if pa.types.is_primitive(array.type) and not pa.types.is_temporal(array.type):
+        return array.to_numpy(zero_copy_only=False)
+    coded = array.dictionary_encode()
+    return np.fromiter(coded.dictionary.to_pylist(), object)[coded.indices.to_numpy()]
 
 
-def _checksum(table: pa.Table, about: bytes) -> bytes:
+def _checksum(table: pa.Table, about: bytes, version: int) -> bytes:
     checksum = hashlib.sha256(about)
     for name in table.column_names:
         values = _flat(table[name])
         checksum.update(name.encode())
+        if values.dtype == object and version == 1:
+            values = values.astype(str)
+        elif values.dtype == object:
+            values, labels = pd.factorize(values)
+            checksum.update(json.dumps(list(map(str, labels))).encode())
         checksum.update(values.astype(values.dtype.newbyteorder("<")).tobytes())
     return checksum.hexdigest().encode()

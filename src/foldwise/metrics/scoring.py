@@ -287,9 +287,10 @@ def _take_apart(
     is_built_in = getattr(function, "__module__", "").startswith("sklearn.")
     needs_labels = is_built_in and function.__name__.startswith(OF_LABELS)
     if classes is None and (needs_labels or "predict" not in methods):
-        raise ValueError(f"{name} needs a classifier, and this estimator is none")
+        hint = "" if needs_labels else ". Give scores that were made elsewhere as decision_function"
+        raise ValueError(f"{name} needs a classifier, and this estimator is none{hint}")
     if classes is not None and len(classes) < 2:
-        raise ValueError(f"{name} is undefined: y has only one class, {classes[0].item()!r}")
+        raise ValueError(f"{name} is undefined: y has only one class, {classes.tolist()[0]!r}")
     if unknown := set(methods) - {*get_args(Response), "predict_log_proba"}:
         raise ValueError(f"{name} asks for {min(unknown)}, a method that foldwise does not call")
     response: Any = next((m for m in methods if offers(m.replace("_log_proba", "_proba"))), None)
