@@ -12,7 +12,7 @@ from foldwise.cv import estimators, refit
 from foldwise.cv.arguments import PER_ROW, make_problem
 from foldwise.cv.folds import as_splits
 from foldwise.cv.leakage import check_copies_stay_together
-from foldwise.cv.problem import Options
+from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import (
     as_column,
     as_features,
