@@ -112,7 +112,8 @@ def test_the_seed_decides_everything_that_is_unseeded():
 
 def test_a_search_that_splits_by_time_is_not_shuffled_in_silence():
     search = GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=TimeSeriesSplit())
-    assert "Warning: The search's own cv, a TimeSeriesSplit" in repr(compare(search, X, Y))
+    with pytest.raises(ValueError, match="own cv is a TimeSeriesSplit"):
+        compare(search, X, Y)
     assert not any("own cv" in w for w in compare(search, X, Y, time=np.arange(90)).warnings)
 
 

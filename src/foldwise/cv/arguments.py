@@ -57,7 +57,8 @@ def make_problem(
         task: losses.Task = "classification" if estimators.classifies(estimator) else "regression"
         options = replace(options, task=task)
     problem = _lined_up(as_features(X) if has_estimator or X is not None else None, y, options)
-    if not options.independent:
+    has_text_for_numbers = problem.classes is None and problem.y.dtype.kind not in "biuf"
+    if not options.independent and not has_text_for_numbers:  # The caller refuses those.
         is_pairwise = has_estimator and estimators.is_pairwise(estimator)
         problem = _with_related_rows(problem, options, traces, is_pairwise)
     return with_estimator(problem, estimator, options) if has_estimator else problem

@@ -29,10 +29,6 @@ class Label(NamedTuple):
     """A score's name in a sentence."""
 
     text: str
-    negated: bool = False
-
-    def shown(self, estimate: float, low: float, high: float) -> tuple[float, float, float]:
-        return estimate, low, high
 
     def number(self, value: float, digits: int = 3) -> str:
         return number(value, digits)
