@@ -211,9 +211,9 @@ def certificate_coverage(table: pd.DataFrame) -> Drawing:
         MeasurePanel("best_difference", "upper limit less the\nbetter hold-out's", 0),
     ]
     plotted = (
-        f"Left: how often the {LEVEL:.0%} limits of certify hold its predictor's risk. Right: its "
-        "mean upper limit less that of a 20% or a 50% hold-out, whichever is lower; certify is "
-        "better to the left of the line. Bars are 95% Monte Carlo intervals, from "
+        f"How often the {LEVEL:.0%} limits of certify hold its predictor's risk, and its mean "
+        "upper limit less that of a 20% or a 50% hold-out, whichever is lower. In the second panel "
+        "certify is better to the left of the line. Bars are 95% Monte Carlo intervals, from "
         f"{span(table['repetitions'], 'd')} samples."
     )
     found = written(

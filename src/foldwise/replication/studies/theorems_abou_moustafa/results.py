@@ -182,11 +182,11 @@ def counterexamples(table: pd.DataFrame) -> Drawing:
     legend_above(figure)
     plotted = (
         f"A learner predicts a coin that shows heads with chance {first['p']:g}, by the share of "
-        f"heads in {first['n']:,.0f} flips, divided by one plus a penalty. Left: two bounds on the "
-        f"distance from the {first['k']:,.0f}-fold estimate of its squared error to its risk, and "
-        f"the true error, the distance that {1 - first['delta']:.0%} of samples stay within. "
-        "Right: how often each bound fails. All values are exact, and Theorem 4 has the best free "
-        "parameters that its proof allows."
+        f"heads in {first['n']:,.0f} flips, divided by one plus a penalty. The first panel has two "
+        f"bounds on the distance from the {first['k']:,.0f}-fold estimate of its squared error to "
+        f"its risk, and the true error: the distance that {1 - first['delta']:.0%} of samples stay "
+        "within. The second shows how often each bound fails. All values are exact, and Theorem 4 "
+        "has the best free parameters that its proof allows."
     )
     found = written(
         "As the learner grows more stable, Theorem 4 falls below the noise of the test rows, and "
@@ -227,7 +227,7 @@ def _summary(verdicts: pd.Series, worst: pd.Series, repair: pd.DataFrame) -> str
         f"test rows are noisy. For a very stable model their bound fails {worst['failure']:.0%} of "
         f"the time, where it promises {worst['delta']:.0%}. For ordinary models it exceeds the "
         "largest possible error, and so says nothing. With a term for the noise the idea is sound: "
-        f"our repaired bound holds, at {about(repair['factor'])} times the true error.",
+        f"our repaired bound holds, and is {about(repair['factor'])} times the smallest possible.",
         holds=(verdicts[PRINTED], verdicts[REPAIRED]) == ("refuted", "holds")
         and (repair["printed"].dropna() >= 1).all(),
     )

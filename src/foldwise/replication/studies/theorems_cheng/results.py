@@ -93,7 +93,7 @@ def worst_families(checks: pd.DataFrame) -> pd.DataFrame:
     point="How does each of the statements that we refute fail?",
 )
 def cheng_counterexamples(table: pd.DataFrame) -> Drawing:
-    figure, grid = panels(1, len(COUNTEREXAMPLES), aspect=0.95, narrowest=14)
+    figure, grid = panels(1, len(COUNTEREXAMPLES), aspect=0.8, narrowest=14)
     for axes, (statement, (title, measured, _)) in zip(
         grid.flat, COUNTEREXAMPLES.items(), strict=True
     ):
