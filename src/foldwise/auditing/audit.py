@@ -1,5 +1,12 @@
 """`audit`, step by step."""
 
+from contextlib import contextmanager
+from collections.abc import Iterator
+from foldwise.cv.leakage import LeakError
+from foldwise.auditing import given
+from foldwise.auditing.scoring import AT_THRESHOLD
+from foldwise.metrics.scoring import positive_class
+from foldwise.diagnostics.diagnostic import unsaid
 import os
 import warnings
 from collections.abc import Sequence
@@ -13,7 +20,6 @@ from foldwise.auditing import checks, models
 from foldwise.auditing.data import Data, gather
 from foldwise.auditing.measure import AuditContext, cross_validate
 from foldwise.auditing.results import Audit, Difference
-from foldwise.auditing.scoring import positive_class, with_positive_class
 from foldwise.cv.problem import Options
 from foldwise.cv.refit import executing
 from foldwise.cv.rows import check_count
@@ -60,6 +66,8 @@ def audit(
     threshold: float | None = None,
     by: Any = None,
     importance: bool = False,
+    pos_label: Any = None,
+    independent: bool = False,
 ) -> Audit:
     """Say how good a model is, how sure that is, which k to use, and whether it is stable.
 
@@ -76,9 +84,10 @@ def audit(
         By default that of the estimator; for a name, it is read from `y`.
     loss, scoring
         As for `risk_interval`. The first score ranks the models. By default the loss does, and
-        the scores that suit the task are shown beside it.
+        the scores that suit the task are shown beside it. Where one class has four fifths of the
+        rows, the ROC AUC does, or failing that the balanced accuracy.
     k : int, optional
-        The folds of the estimate: 10, or 5 for a very large table.
+        As for `risk_interval`, but 5 by default for a very large table.
     groups, sample_weight, time : array or column name, optional
         As for `risk_interval`. A named column is no feature unless it is in `keep`.
     drop, keep : lists of column names
@@ -95,14 +104,16 @@ def audit(
     details : bool
         Also keep the held-out predictions, and measure the learning curve, the k-sweep and the
         most influential rows.
-    level, random_state, n_jobs, progress, max_fits, repeats, gap, cache
+    level, random_state, n_jobs, progress, pos_label, independent, max_fits, repeats, gap, cache
         As for `risk_interval`. The last four apply to the fits of the estimate and of `importance`.
     baseline, margin
         As for `compare`. A name in the catalogue that is not among the models is added to them.
     threshold : float, optional
-        As for `risk_interval`, for the scores in `scoring`. It speaks of `positive_class`.
+        As for `risk_interval`, for the scores in `scoring`, which are then by default the balanced
+        accuracy, recall, specificity and precision.
     by : column name, list of names or array, optional
-        Also give the best model's score in each segment, as `Predictions.by` does.
+        Also give the best model's score in each segment, as `Predictions.by` does. With a
+        `baseline`, give the gains in each segment too, as `compare` does.
     importance : bool
         Also say what each column adds to the best model, which is refitted without each.
 
@@ -122,35 +133,46 @@ def audit(
     wanted, baseline = models.with_baseline(models.name_models(estimator), baseline)
     check_baseline(baseline, margin, wanted)
     options = replace(options, task=task or models.task_of(*wanted.values()))
+    if threshold is not None and scoring is None:
+        options = replace(options, scoring=AT_THRESHOLD)
     data = gather(X, y, options, drop, keep, by)
     estimators = models.build(wanted, data.task)
-    used = with_positive_class(_sample(data, estimators, max_rows))
+    used = _sample(data, estimators, max_rows) if estimators else data
     # Inside this context, `progress=False` holds for every step.
     silence = executing(0, progress=False if progress is False else None)
     with warnings.catch_warnings(record=True, action="default") as caught, silence:
         fits = {}
         for name, each in estimators.items():
             prepared = True if prepare is None and models.in_catalogue(wanted[name]) else prepare
-            fits[name] = models.fit_to_all(name, each, used, prepared)
+            with _naming_leak(name if len(wanted) > 1 else None):
+                fits[name] = models.fit_to_all(name, each, used, prepared)
+                for dense in data.dense_samples(len(used.y), stream(random_state, "audit", "dense")):
+                    models.on_inputs(each, dense, fits[name].inputs)
             _check_questions(fits[name], used, len(wanted), importance, certify)
         # The fits above have checked the parameters.
         with config_context(skip_parameter_validation=True):
-            if fits:
-                predictions = cross_validate(fits, used, details)
-            else:
-                predictions = {name: models.read_column(own, used) for name, own in wanted.items()}
-            context = AuditContext(used, fits, predictions, quick)
+            predictions = cross_validate(fits, used) if fits else given.on_rows(wanted, data)
+            # A margin is in the units of the leading score, so the data must not choose that.
+            context = AuditContext(used, fits, predictions, quick, loss is not None or margin > 0)
             result = _rank_models(context, data, baseline, margin, details)
             result = _ask_of_the_best(result, context, importance, certify)
-    of_fits = about_fitted(estimators) if len(estimators) > 1 else []
-    return _with_doubts(result, context, data, [*of_fits, *checks.relayed(caught)])
+    return _with_doubts(result, context, data, estimators, caught)
+
+
+@contextmanager
+def _naming_leak(name: str | None) -> Iterator[None]:
+    """Of several models, only some may profit from a leak."""
+    try:
+        yield
+    except LeakError as error:
+        raise LeakError(str(error) if name is None else f"for {quote(name)}, {error}") from None
 
 
 def _sample(data: Data, estimators: dict[str, Any], max_rows: int | None) -> Data:
     """As many of the rows as the slowest model's budget allows."""
     if max_rows is None:
         budgets = (models.budget_of(each, data.width).rows for each in estimators.values())
-        max_rows = min(budgets, default=len(data.y))
+        max_rows = min(budgets)
     check_count(option("max_rows"), max_rows, MIN_ROWS)
     return data.on_rows(data.sample(max_rows, stream(data.options.random_state, "audit", "rows")))
 
@@ -165,7 +187,7 @@ def _check_questions(
         judge.check_has_gains()
     if importance:
         models.columns_of(fitted, data)
-    if certify and (problem.time is not None or problem.weights is not None):
+    if certify and (problem.time is not None or data.options.sample_weight is not None):
         raise ValueError(
             f"{option('certify')} cannot go with {option('time')} or {option('sample_weight')}: "
             "its proof needs independent rows of equal weight"
@@ -188,8 +210,10 @@ def _rank_models(
     judged = [own.judged for own in scored.values()]
     comparison = rank(context.predictions, judged, level, seed, baseline, margin)
     useless = {} if all(each.inputs == "all" for each in fits.values()) else data.useless
-    classes, groups = data.problem.classes, context.data.problem.groups
-    constant, rival = context.loss_baseline, context.score_baseline
+    classes, groups = data.problem.classes, context.data.problem.group_labels
+    constant, rival = context.loss_constant, context.score_constant
+    losses = {name: own.loss for name, own in scored.items() if own.loss}
+    named = next(iter(context.predictions.values())).positive
     return Audit(
         target=data.target,
         task=data.task,
@@ -197,20 +221,22 @@ def _rank_models(
         n_rows=len(data.y),
         n_rows_used=len(context.data.y),
         n_rows_without_target=data.n_without_target,
-        n_groups=None if groups is None else int(groups.max()) + 1,
+        n_groups=None if groups is None else len(np.unique(groups)),
         columns=[str(name) for name in data.table if name not in useless] if fits else [],
         dropped={str(name): str(reason) for name, reason in (data.set_aside | useless).items()},
         seed=seed,
         quick=context.quick,
-        positive_class=positive_class(context.data, options.scoring),
-        judged_by=None if options.scoring is None else next(iter(examined[0].scores)),
-        baseline=constant.values.estimate,
-        baseline_rule=constant.rule,
+        weighted=options.sample_weight is not None,
+        positive_class=positive_class(options.scoring, data.y, classes, options.pos_label, named),
+        judged_by=None if judged[0] in losses.values() else judged[0].score.name,
+        contested_by=context.contest[1].values.score.label.text,
+        baseline=None if constant is None else constant.values.estimate,
+        baseline_rule=None if constant is None else constant.rule,
         score_baseline=None if rival is None else (rival.values.estimate, rival.rule),
         models=examined,
         differences=[
-            Difference(a, b, *reported_limits(scored[a].loss - scored[b].loss, level))
-            for a, b in combinations(scored, 2)
+            Difference(a, b, *reported_limits(losses[a] - losses[b], level))
+            for a, b in combinations(losses, 2)
         ],
         comparison=comparison,
         threshold=options.threshold,
@@ -221,7 +247,7 @@ def _rank_models(
 def _ask_of_the_best(
     result: Audit, context: AuditContext, importance: bool, certify: bool
 ) -> Audit:
-    """Its score in each segment, what each column adds to it, and its proved limits."""
+    """Its score in each segment and period, what each column adds to it, and its proved limits."""
     best, judge = result.best, context.scored[result.best].judged.score
     return replace(
         result,
@@ -229,18 +255,24 @@ def _ask_of_the_best(
             column: by_segment(context.predictions[best], segments, judge, result.level)
             for column, segments in context.data.segments.items()
         },
+        periods=context.periods(best),
         importance=context.importance(best) if importance else None,
         certificate=context.certificate(best) if certify else None,
     )
 
 
 def _with_doubts(
-    result: Audit, context: AuditContext, data: Data, about_fits: list[Diagnostic]
+    result: Audit,
+    context: AuditContext,
+    data: Data,
+    estimators: dict[str, Any],
+    caught: list[warnings.WarningMessage],
 ) -> Audit:
-    """The warnings of every step, and the gravest of them as cautions."""
-    by_loss = result.judged_by is None
-    about_data = checks.doubts_about(data, result.seed, has_features=bool(context.fits))
-    about_intervals = checks.about_intervals(result.winner, result.comparison, by_loss)
+    """The warnings and notes of every step, each once, and the gravest of them as cautions."""
+    about_data = checks.doubts_about(data, result.seed, has_features=bool(estimators))
+    about_data += unsaid(checks.about_rare_classes(result, data), about_data)
+    is_unasked = data.options.scoring is None
+    about_intervals = checks.about_intervals(result.winner, result.comparison, is_unasked)
     about_models = list(checks.about_models(result, context.fits, context.data))
     diagnostics = [
         *checks.rows_left_out(data, context.data),
@@ -249,7 +281,8 @@ def _with_doubts(
         *about_models,
         *checks.about_segments(result.segments),
         *context.diagnostics,
-        *about_fits,
+        *(about_fitted(estimators) if len(estimators) > 1 else ()),
     ]
-    cautions = checks.cautions(about_data + about_models, about_intervals, len(data.y), by_loss)
-    return replace(result, cautions=cautions, diagnostics=diagnostics)
+    diagnostics += checks.relayed(caught, diagnostics)
+    cautions = checks.cautions(about_data + about_models, about_intervals)
+    return replace(result, cautions=cautions, diagnostics=list(dict.fromkeys(diagnostics)))

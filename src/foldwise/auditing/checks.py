@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.svm import SVR
 
-from foldwise.auditing.data import Data
+from foldwise.auditing.data import RARE_ROWS, Data
 from foldwise.auditing.models import Fitted, last_step
 from foldwise.auditing.results import Audit, ModelAudit
-from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.diagnostics.diagnostic import Diagnostic, sentences
 from foldwise.display.wording import count, is_on_command_line, listing, number, option, quote
 from foldwise.inference.comparison import Comparison
 from foldwise.inference.segments import Segments
@@ -26,67 +26,36 @@ LEAK = {"classification": 0.1, "regression": 0.03}
 """A column gives the target away if it leaves less than this share of the target's variation."""
 
 NEAR_PERFECT = {"squared": 1e-4, "absolute": 1e-2, "rmse": 1e-2}
-"""Under this share of the baseline's loss, a regression is too good to be believed."""
-
-MANY_COPIES = 0.01
-"""A smaller share of duplicate rows gets a warning, but is too small to put the answer in doubt."""
+"""Under this share of the best constant's loss, a regression is too good to be believed."""
 
 CAUTIONS = {
     "leak": "a column may give the target away",
     "order": "the rows look ordered",
-    "duplicates": "some rows are duplicates",
     "related_rows": "some rows look related",
     "rare_class": "a class is rare",
     "near_perfect": "the predictions are almost perfect",
 }
 """In a few words, each doubt that may make the figures too good."""
 
-_ONLY_NOTES = ("fixed_model", "not_pooled", "inner_groups")
+_HARMLESS = ("not_pooled", "inner_groups")
 _MOST_RELAYED = 5
 _LEAK_ROWS = 20_000
 # A number before its unit, or after its currency: 12 kg, 3,50 zł, EUR 12, CHF1'200.50.
 _AMOUNT = r"[-+]?\d[\d.,'’ ]*[^\d\s.,-]\D{0,9}|[A-Z]{3} -?\d[\d.,'’ ]*|\D{1,5}\d[\d.,'’ ]*[.,]\d+"
-_LAST_PART = r"[-_./ ]\w{1,3}$"
 
 
 def doubts_about(data: Data, seed: int, has_features: bool = True) -> list[Diagnostic]:
     """Without `has_features`, no model is fitted, so the columns can neither leak nor mislead."""
     return [
         *(_leaks(data, seed) if has_features else ()),
-        *data.problem.diagnostics,
-        *(Diagnostic("related_rows", text) for text in _related_rows(data)),
-        *_rare_classes(data),
+        *_small_classes(data),
         *(Diagnostic("labels", text) for text in _doubtful_labels(data)),
         *(Diagnostic("columns", text) for text in _doubtful_columns(data) if has_features),
     ]
 
 
-def _related_rows(data: Data) -> Iterator[str]:
-    """Identifiers that many rows share, whole or but for a last part, as 309_1 and 309_2 do."""
-    if data.problem.groups is not None:
-        return
-    harm = "If such rows are related and new rows will not be, the estimate is too good"
-    for name, column in data.table[data.identifiers].items():
-        if 4 * (sharing := _sharing(column)) >= len(data.y):
-            yield (
-                f"{sharing:,} rows share their {quote(name)} with another row. {harm}: make it the "
-                f"group column ({option('groups')})."
-            )
-        elif column.dtype.kind not in "fM":
-            stems = column.str.extract(f"^(.+){_LAST_PART}", expand=False)
-            if stems.nunique() >= 3 and 4 * (sharing := _sharing(stems)) >= len(data.y):
-                example = column[stems.duplicated() & stems.notna()].iloc[0]
-                yield (
-                    f"{sharing:,} rows have a {quote(name)} that differs from another row's only "
-                    f"in its last part, as {quote(example)} does. {harm}. Put the first part into "
-                    f"a column of its own, and name that with {option('groups')}. In pandas, use "
-                    f"names.str.replace(r'{_LAST_PART}', '', regex=True); in a spreadsheet, Text "
-                    "to Columns."
-                )
 
 
-def _sharing(column: pd.Series) -> int:
-    return int(column.dropna().duplicated(keep=False).sum())
 
 
 def _leaks(data: Data, seed: int) -> Iterator[Diagnostic]:
@@ -118,16 +87,37 @@ def _leaks(data: Data, seed: int) -> Iterator[Diagnostic]:
         )
 
 
-def _rare_classes(data: Data) -> Iterator[Diagnostic]:
-    if len(sizes := data.rare_classes):
-        shown = (f"{quote(name)} has {count(n, 'row')}" for name, n in sizes.items())
+def _small_classes(data: Data) -> Iterator[Diagnostic]:
+    if len(sizes := data.rare_classes[data.rare_classes < RARE_ROWS]):
         yield Diagnostic(
             "rare_class",
-            f"Rare {'classes' if len(sizes) > 1 else 'class'}: {listing(shown, 5, quoted=False)}. "
-            "A model that never predicts a rare class has a small error rate all the same, so that "
-            "flatters it. Judge it by its balanced accuracy, or its precision and recall "
-            f"({option('scoring')}).",
+            f"{_rare(sizes)} That is too few to learn or to judge a class by: gather more such "
+            "rows, merge classes, or correct the label if it is a slip.",
         )
+
+
+def about_rare_classes(audit: Audit, data: Data) -> Iterator[Diagnostic]:
+    """Why a score leads that nobody asked for, or else that the error rate should not lead."""
+    judge = audit.selected
+    if audit.judged_by and data.options.scoring is None and audit.loss is not None:
+        share = np.unique(data.y, return_counts=True)[1].max() / len(data.y)
+        sentence = (
+            f"One class has {share:.0%} of the rows, so the {judge.label.text} leads, and not the "
+            f"error rate. To choose another score, pass {option('scoring')}."
+        )
+        yield Diagnostic("leading_score", sentence, is_note=True)
+    elif judge.name in ("zero_one", "accuracy") and len(data.rare_classes):
+        yield Diagnostic(
+            "rare_class",
+            f"{_rare(data.rare_classes)} A model that never predicts a rare class makes few errors "
+            f"all the same, so the {judge.label.text} flatters it. Judge it by "
+            f"{option('scoring', 'balanced_accuracy')}.",
+        )
+
+
+def _rare(sizes: pd.Series) -> str:
+    shown = (f"{quote(name)} has {count(n, 'row')}" for name, n in sizes.items())
+    return f"Rare {'classes' if len(sizes) > 1 else 'class'}: {listing(shown, 5, quoted=False)}."
 
 
 def _doubtful_labels(data: Data) -> Iterator[str]:
@@ -179,18 +169,11 @@ def _chance_disagreement(y: np.ndarray, data: Data) -> float:
     return float(2 * y.var())
 
 
-def cautions(
-    about_data: list[Diagnostic], about_intervals: list[Diagnostic], n_rows: int, by_loss: bool
-) -> list[str]:
-    """Without `by_loss` the user has chosen a score, and a rare class need not mislead."""
-    found = [
-        CAUTIONS[each.code]
-        for each in about_data
-        if each.code in CAUTIONS
-        and not (each.code == "duplicates" and len(each.rows) < MANY_COPIES * n_rows)
-        and not (each.code == "rare_class" and not by_loss)
-    ]
-    if any(each.code not in _ONLY_NOTES for each in about_intervals):
+def cautions(about_data: list[Diagnostic], about_intervals: list[Diagnostic]) -> list[str]:
+    doubts = [each.code for each in [*about_data, *about_intervals] if not each.is_note]
+    found = [CAUTIONS[code] for code in doubts if code in CAUTIONS]
+    harmless = [*_HARMLESS, *CAUTIONS]
+    if any(not each.is_note and each.code not in harmless for each in about_intervals):
         found.append("the interval is in doubt")
     return list(dict.fromkeys(found))
 
@@ -200,13 +183,13 @@ def about_models(audit: Audit, fits: dict[str, Fitted], data: Data) -> Iterator[
     concerned: dict[Diagnostic, list[str]] = {}
     for model in audit.models:
         learner = last_step(fits[model.model].problem.estimator) if fits else None
-        for doubt in _about(model, learner, data, audit.baseline):
+        for doubt in _about(model, learner, data, audit):
             concerned.setdefault(doubt, []).append(model.model)
     for doubt, names in concerned.items():
         yield Diagnostic(doubt.code, f"{_subject(names, len(audit.models))} {doubt.sentence}")
 
 
-def about_intervals(best: ModelAudit, compared: Comparison, by_loss: bool) -> list[Diagnostic]:
+def about_intervals(best: ModelAudit, compared: Comparison, is_unasked: bool) -> list[Diagnostic]:
     """Those of the comparison, and of the best model's further scores.
 
     Scores that nobody asked for add only what their own figure would hide: an untested class.
@@ -214,7 +197,7 @@ def about_intervals(best: ModelAudit, compared: Comparison, by_loss: bool) -> li
     said = compared.selected.diagnostics
     further = (each for score in best.scores.values() for each in score.diagnostics)
     unsaid = [each for each in dict.fromkeys(further) if each not in said]
-    if by_loss:
+    if is_unasked:
         unsaid = [each for each in unsaid if each.code == "untested_class"][:1]
     return [*compared.diagnostics, *unsaid]
 
@@ -242,24 +225,26 @@ def rows_left_out(data: Data, used: Data) -> Iterator[Diagnostic]:
         )
 
 
-def relayed(caught: list[warnings.WarningMessage]) -> list[Diagnostic]:
+def relayed(caught: list[warnings.WarningMessage], said: list[Diagnostic]) -> list[Diagnostic]:
     """What the fits warned of, once each rather than once a fit."""
     firsts = {
         (each.category, each.filename, each.lineno): str(each.message).strip().split("\n\n")[0]
         for each in reversed(caught)
         if not issubclass(each.category, DeprecationWarning | ResourceWarning | ImportWarning)
+        and str(each.message) not in sentences(said)
     }
     texts = dict.fromkeys(" ".join(text.split()).rstrip(".") for text in firsts.values())
     return [Diagnostic("fit", f"While fitting: {text}.") for text in texts][:_MOST_RELAYED]
 
 
-def _about(model: ModelAudit, learner: Any, data: Data, baseline: float) -> Iterator[Diagnostic]:
+def _about(model: ModelAudit, learner: Any, data: Data, audit: Audit) -> Iterator[Diagnostic]:
     """Sentences that lack their subject."""
     if model.against_baseline != "better":
         finding = "worse than" if model.against_baseline == "worse" else "not shown to beat"
-        yield Diagnostic("baseline", f"is {finding} the baseline, which ignores every column.")
-    share = NEAR_PERFECT.get(model.risk.name)
-    if share and data.task == "regression" and model.estimate < share * baseline:
+        sentence = f"is {finding} a constant, which ignores every column, in {audit.contested_by}."
+        yield Diagnostic("baseline", sentence)
+    share = NEAR_PERFECT.get(audit.loss)
+    if share and audit.baseline and model.estimate < share * audit.baseline:
         yield Diagnostic(
             "near_perfect",
             "is almost perfect. If the target is computed from several columns, such as a total "

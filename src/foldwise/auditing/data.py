@@ -1,6 +1,6 @@
 """The rows and columns that an audit works on, and how they are prepared for a learner."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options, Problem
-from foldwise.cv.rows import Features, as_features, is_polars, take
+from foldwise.cv.rows import Features, as_features, as_labels, is_polars, shared_index, take
+from foldwise.diagnostics.suspects import Suspect
+from foldwise.display.wording import quote
 from foldwise.inference.segments import as_segments
 from foldwise.metrics.losses import Task
 from foldwise.tables import columns
@@ -25,15 +27,10 @@ from foldwise.tables.columns import Kind, Reason, kind_of
 from foldwise.tables.names import find, find_all, unique_names
 from foldwise.tables.reading import read_table
 
-# MERGED
-# Preparing a raw table for a learner.
-#
-# `Encoding` rewrites each row as numbers and learns nothing from the others, so it may run once for
-# all folds. Whatever is learnt (means, scales, which categories exist) is in `pipeline`.
-
 RARE_ROWS, RARE_SHARE = 10, 0.2
 """A class is rare with fewer rows than this, or under this part of an even share."""
 
+TRIAL_GROUPS = 50
 MOST_CATEGORIES = 50
 WORD_COLUMNS = 512
 _ROLES = {"groups": Reason.GROUP, "sample_weight": Reason.WEIGHT, "time": Reason.TIME}
@@ -122,6 +119,7 @@ class Data:
     same in plain columns, indexed by the user's row labels; it has no columns if X is no table, as
     a sparse matrix is not. `useless` gives the columns that a model should not see, with reasons.
     `set_aside` gives those taken out of X. `options` hold the task, and values for these rows.
+    `problem` is the rows as the library has checked them, with the ways in which they may be related.
     """
 
     X: Features
@@ -129,25 +127,18 @@ class Data:
     useless: dict[Any, Reason]
     set_aside: dict[Any, Reason]
     target: str
-    y: np.ndarray
+    problem: Problem
     options: Options
     segments: dict[str, pd.Categorical]
     n_without_target: int
-    was_polars: bool
 
-    @cached_property
-    def problem(self) -> Problem:
-        """The rows as the library has checked them. Identifiers would hide copies of a row."""
-        X = self.table.drop(columns=self.identifiers) if len(self.table.columns) else self.X
-        return make_problem(None, X, self.y, self.options)
+    @property
+    def y(self) -> np.ndarray:
+        return self.problem.y
 
     @property
     def task(self) -> Task:
         return "regression" if self.problem.classes is None else "classification"
-
-    @property
-    def identifiers(self) -> list[Any]:
-        return [name for name, reason in self.useless.items() if reason == Reason.IDENTIFIER]
 
     @cached_property
     def rare_classes(self) -> pd.Series:
@@ -161,14 +152,6 @@ class Data:
     def features(self) -> pd.DataFrame:
         return self.table.drop(columns=list(self.useless))
 
-    def as_given(self, without: Sequence[Any] = ()) -> Features:
-        """`X` for the user's own model, in the kind of frame that it came in."""
-        X = self.X.drop(columns=list(without)) if without else self.X
-        if not self.was_polars:
-            return X
-        import polars
-
-        return polars.from_pandas(X)
 
     @cached_property
     def width(self) -> int:
@@ -186,16 +169,41 @@ class Data:
         return np.sort(order[(np.arange(size) * n + rng.integers(n)) // size])
 
     def on_rows(self, rows: np.ndarray) -> "Data":
-        """Some of the rows, in order. The checks of all rows are not made again."""
-        part = slice(None) if len(rows) == len(self.y) else rows
-        problem, table = self.problem, self.table.iloc[part]
-        per_row = problem.groups, problem.time, problem.weights
-        groups, time, weights = (None if each is None else each[part] for each in per_row)
-        options = replace(self.options, groups=groups, time=time, sample_weight=weights)
-        options = replace(options, independent=True, row_names=table.index.to_numpy())
-        segments = {name: each[part] for name, each in self.segments.items()}
-        X, y = take(self.X, part), self.y[part]
-        return replace(self, X=X, table=table, y=y, options=options, segments=segments)
+        """Some of the rows, in order. What was decided on all rows holds for them."""
+        if len(rows) == len(self.y):
+            return self
+        given = {name: getattr(self.options, name) for name in _ROLES}
+        cut = {name: each.iloc[rows] for name, each in given.items() if each is not None}
+        table, problem = self.table.iloc[rows], self.problem.on_rows(rows)
+        if problem.classes is not None:
+            problem = replace(problem, classes=np.unique(problem.y))
+        return replace(
+            self,
+            X=take(self.X, rows),
+            table=table,
+            problem=problem,
+            options=replace(self.options, row_names=table.index, **cut),
+            segments={name: each[rows] for name, each in self.segments.items()},
+        )
+
+    def dense_samples(self, size: int, rng: np.random.Generator) -> Iterator["Data"]:
+        """A random sample parts related rows, and could hide a leak that all rows would have. So
+        for each suspect, this gives a sample that keeps them together."""
+        for suspect in self.problem.suspects if size < len(self.y) else ():
+            alone = replace(self, problem=replace(self.problem, suspects=(suspect,)))
+            yield alone.on_rows(_related_rows(suspect, size, rng))
+
+
+def _related_rows(suspect: Suspect, size: int, rng: np.random.Generator) -> np.ndarray:
+    """The latest rows; or else the first rows of random groups, or of each block of neighbours."""
+    labels = suspect.labels
+    if suspect.kind == "time":
+        return np.sort(np.argsort(labels, kind="stable")[-size:])
+    n_groups = labels.max() + 1
+    places = pd.Series(labels).groupby(labels).cumcount()
+    rows = np.flatnonzero((places < size / min(n_groups, TRIAL_GROUPS)) & (labels >= 0))
+    turns = rng.permutation(n_groups)[labels[rows]]
+    return np.sort(rows[np.argsort(turns, kind="stable")[:size]])
 
 
 def gather(
@@ -205,31 +213,46 @@ def gather(
 
     `by`, and the groups, weights and time of `options`, each hold a value per row or name a column.
     """
-    was_polars = is_polars(X)
-    X = as_features(X.to_pandas() if was_polars else X)
+    given = as_features(X)
+    X = given.to_pandas() if is_polars(given) else given
+    per_row = {argument: getattr(options, argument) for argument in _ROLES}
+    shared_index({"X": given, "y": y, **per_row, "by": by})
     target = _one_per_row(y, "y", X)
     rows = np.flatnonzero(target.notna())
     values, task = columns.as_target(target.iloc[rows], options.task)
     segments = {str(each.name): as_segments(each.iloc[rows], len(rows)) for each in _by(by, X)}
     set_aside, keep = dict.fromkeys(_named(drop, X), Reason.ASKED), _named(keep, X)
-    for argument, role in _ROLES.items():
-        given = getattr(options, argument)
-        if isinstance(given, str):
-            (name,) = _named(given, X)
-            given = X[name]
+    for argument, column in per_row.items():
+        role = _ROLES[argument]
+        if isinstance(column, str):
+            (name,) = _named(column, X)
+            column = X[name]
             if name not in keep:
                 set_aside[name] = role
-        if given is not None:
-            column: Any = _typed(_one_per_row(given, argument, X).iloc[rows], role)
+        elif role == Reason.GROUP and np.shape(column)[1:] > (1,):
+            column = as_labels(column, len(target))
+        if column is not None:
+            column = _typed(_one_per_row(column, argument, X).iloc[rows], role)
             options = replace(options, **{argument: column})
-    X = X.drop(columns=list(set_aside)) if set_aside else X
-    X = X if len(rows) == len(target) else take(X, rows)
-    table = columns.plain_table(_as_table(X).set_axis(target.index[rows]))
+    whole = _as_table(X).set_axis(target.index).iloc[rows]
+    table = columns.plain_table(whole.drop(columns=list(set_aside)))
     useless = columns.useless(table, keep) if isinstance(X, pd.DataFrame) else {}
     columns.refuse_infinite(table.drop(columns=list(useless)))
+    given = without_columns(given, list(set_aside))
+    given = given if len(rows) == len(target) else take(given, rows)
     options = replace(options, task=task, row_names=table.index)
+    # An identifier shows which rows belong together, even one that the user has dropped.
+    dropped = [name for name, reason in set_aside.items() if reason == Reason.ASKED]
+    seen = pd.concat([table, whole[list(filter(columns.is_identifier_name, dropped))]], axis=1)
+    problem = make_problem(None, seen if len(seen.columns) else given, values, options)
     name, missing = str(target.name), len(target) - len(rows)
-    return Data(X, table, useless, set_aside, name, values, options, segments, missing, was_polars)
+    return Data(given, table, useless, set_aside, name, problem, options, segments, missing)
+
+
+def without_columns(X: Features, names: list[Any]) -> Features:
+    if not names:
+        return X
+    return X.drop(names) if is_polars(X) else X.drop(columns=names)
 
 
 def load_examples(
@@ -277,6 +300,8 @@ def _one_per_row(values: Any, name: str, X: Features) -> pd.Series:
     if shape[0] != n_rows:
         raise ValueError(f"X has {n_rows} rows but {name} has {shape[0]}")
     labels = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(n_rows)
+    if hasattr(values, "to_pandas"):
+        values = values.to_pandas()
     column = pd.DataFrame(values).iloc[:, 0].set_axis(labels)
     return column if isinstance(column.name, str) else column.rename(name)
 
@@ -284,11 +309,27 @@ def _one_per_row(values: Any, name: str, X: Features) -> pd.Series:
 def _typed(column: pd.Series, role: Reason) -> pd.Series:
     """Text is a group's label. As a weight or a time, it is read as any column is."""
     columns.refuse_gaps(column, role)
-    if role == Reason.TIME and isinstance(column.dtype, pd.PeriodDtype):
-        return column.dt.to_timestamp()
-    if not pd.api.types.is_string_dtype(column.dtype):
-        return column
-    return column.astype(str) if role == Reason.GROUP else columns.plain(column)
+    if role == Reason.GROUP:
+        return column.astype(str) if pd.api.types.is_string_dtype(column.dtype) else column
+    if pd.api.types.infer_dtype(column) in ("string", "categorical"):
+        column = columns.plain(column.astype(object))
+    is_text = pd.api.types.infer_dtype(column) == "string"
+    if role == Reason.WEIGHT:
+        numbers = pd.to_numeric(column, errors="coerce").astype(float)
+        is_odd = ~numbers.between(0, np.inf, "left") | (column.dtype.kind in "mM")
+        due = "a finite number from 0"
+    elif is_text:
+        is_odd = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce").isna()
+        due = "a number, or a date such as 2024-01-31"
+    else:
+        is_odd, due = column.isin([np.inf, -np.inf]), "a finite number"
+    if is_odd.any():
+        row = is_odd.to_numpy().argmax()
+        raise ValueError(
+            f"{role} {quote(column.name)} is {quote(column.iloc[row])} in row "
+            f"{column.index[row]}, but must be {due}"
+        )
+    return numbers if role == Reason.WEIGHT else column
 
 
 def _as_table(X: Features) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Everything that an audit measures of one model."""
 
+from foldwise.metrics.score import Score
+from functools import cached_property, partial
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +15,7 @@ from foldwise.auditing import scoring
 from foldwise.auditing.data import Data
 from foldwise.auditing.models import Fitted, cause_of, columns_of, without_each_column
 from foldwise.auditing.results import CURVE_COLUMNS, SWEEP_COLUMNS, Details, ModelAudit, Standing
-from foldwise.auditing.scoring import Baseline, Scored
+from foldwise.auditing.scoring import BestConstant, Scored
 from foldwise.cv.estimators import offers
 from foldwise.cv.folds import partition
 from foldwise.cv.problem import Options, Problem
@@ -31,7 +33,7 @@ from foldwise.inference.influences import Influences, influences_of
 from foldwise.inference.interval import interval
 from foldwise.inference.learning_curve import LearningCurve, count_halvings, curve_of, fit_points
 from foldwise.inference.limits import limits, sampling_variance
-from foldwise.inference.plan import NO_SETS, Plan, draw_plan
+from foldwise.inference.plan import FEWEST_FOLDS, NO_SETS, USUAL_FOLDS, Plan, draw_plan
 from foldwise.inference.predictions import Predictions, held_out
 from foldwise.inference.stability import stability
 from foldwise.metrics.losses import NAMED, Response
@@ -48,9 +50,9 @@ FIVE_FOLD_CELLS = 5_000_000
 FEW_ROWS = 3
 
 
-def cross_validate(fits: dict[str, Fitted], data: Data, detailed: bool) -> dict[str, Predictions]:
+def cross_validate(fits: dict[str, Fitted], data: Data) -> dict[str, Predictions]:
     """Fit every model on one plan, and keep the outputs that the scores and the figures need."""
-    options = data.options if data.options.k is not None else replace(data.options, k=_folds(data))
+    options = replace(data.options, k=_folds(data))
     plan, found = draw_plan(data.problem, options), {}
     with executing_plan(plan, len(fits), options) as executor:
         for name, fitted in fits.items():
@@ -58,8 +60,7 @@ def cross_validate(fits: dict[str, Fitted], data: Data, detailed: bool) -> dict[
             confidence = _confidence(problem, plan)
             scores = problem.scores(scoring.wanted_scores(data, confidence)).values()
             responses = [problem.loss.response, *(score.needs for score in scores)]
-            if detailed:
-                responses += confidence or ["predict"]
+            responses += ["predict", *confidence]
             try:
                 found[name] = fit(problem, plan, responses, executor)
             except FitError as error:
@@ -68,13 +69,14 @@ def cross_validate(fits: dict[str, Fitted], data: Data, detailed: bool) -> dict[
     return found
 
 
-def _folds(data: Data) -> int:
-    """The default k. In time order, the first time only trains."""
-    groups, time = data.problem.groups, data.problem.time
-    units = len(data.y) if groups is None else int(groups.max()) + 1
-    if time is not None:
-        units = len(np.unique(time)) - 1
-    return min(5 if len(data.y) * data.width > FIVE_FOLD_CELLS else 10, max(units, 3))
+def _folds(data: Data) -> int | None:
+    """The user's k, or fewer folds than the library's where there are few times or many cells."""
+    k, time = data.options.k, data.problem.time
+    if k is None and len(data.y) * data.width > FIVE_FOLD_CELLS:
+        k = 5
+    if data.options.k is None and time is not None:  # The first time only trains.
+        k = min(k or USUAL_FOLDS, max(len(np.unique(time)) - 1, FEWEST_FOLDS))
+    return k
 
 
 def _confidence(problem: Problem, plan: Plan) -> list[Response]:
@@ -92,26 +94,51 @@ def _about_rarest_class(data: Data) -> str:
 
 
 class AuditContext:
-    """The rows, scores and baselines that the models of an audit share, and the doubts that arise.
+    """The rows, scores and constants that the models of an audit share, and the doubts that arise.
 
     `fits` is empty if the models are known only by their predictions.
     """
 
     def __init__(
-        self, data: Data, fits: dict[str, Fitted], predictions: dict[str, Predictions], quick: bool
+        self,
+        data: Data,
+        fits: dict[str, Fitted],
+        predictions: dict[str, Predictions],
+        quick: bool,
+        by_loss: bool,
     ) -> None:
         self.data, self.options, self.fits, self.predictions = data, data.options, fits, predictions
         self.quick = bool(quick) or not fits
         # Stability, the choice of k and the details shuffle the rows.
         self.probes = not self.quick and data.problem.time is None
-        self.diagnostics: list[Diagnostic] = []
-        self.scored = scoring.score_all(predictions, data)
-        # The models share their targets and folds, so any one serves for the baselines.
+        self.scored = scoring.score_all(predictions, data, by_loss)
+        # The models share their targets and folds, so any one serves for the constants.
         name, scored = list(self.scored.items())[-1]
-        self.loss_baseline = scoring.loss_baseline(predictions[name], scored.loss.score)
-        self.score_baseline = None
-        if self.options.scoring is not None:
-            self.score_baseline = scoring.score_baseline(predictions[name], scored.judged.score)
+        self.diagnostics = list(scored.undefined)
+        self.constant_under = partial(scoring.constant_under, predictions[name])
+        self.loss_constant = scored.loss and self.constant_under(scored.loss.score)
+        self.score_constant = None
+        if scored.judged is not scored.loss and scored.judged.score.target is None:
+            with suppress(ValueError):  # A score such as a correlation has no value for a constant.
+                self.score_constant = self.constant_under(scored.judged.score)
+
+    @cached_property
+    def contest(self) -> tuple[dict[str, Influences], BestConstant]:
+        """The models and the constant, under the first score on which a constant can be beaten."""
+        values = {name: each.judged for name, each in self.scored.items()}
+        judge, constant = next(iter(values.values())).score, self.score_constant
+        if constant is not None and not constant.is_unbeatable:
+            return values, constant
+        is_loss = all(each.judged is each.loss for each in self.scored.values())
+        if not is_loss and self.data.task == "classification":
+            other = "balanced_accuracy" if judge.response == "predict" else "roc_auc"
+            with suppress(ValueError):
+                values = scoring.under(self.predictions, other, self.data)
+                return values, self.constant_under(next(iter(values.values())).score)
+        if self.loss_constant is None:
+            raise ValueError(f"no constant can be set against the {judge.label.text}")
+        losses = {name: each.loss for name, each in self.scored.items() if each.loss}
+        return losses, self.loss_constant
 
     @property
     def shared_level(self) -> float:
@@ -123,21 +150,20 @@ class AuditContext:
         fitted, predictions, scored = self.fits.get(name), self.predictions[name], self.scored[name]
         size = len(self.data.y) if fitted is None else fitted.budget.probe_rows
         rows = self.data.sample(size, stream(self.options.random_state, "audit", "probe"))
-        self.diagnostics.extend(each for each in scored.undefined if each not in self.diagnostics)
         level = self.options.level
-        risk = interval(scored.loss, predictions, level)
+        risk = scored.loss and interval(scored.loss, predictions, level)
         scores = {key: interval(each, predictions, level) for key, each in scored.scores.items()}
-        shown = [risk] if scored.judged is scored.loss else scores.values()
+        shown = [risk] if risk and scored.judged is scored.loss else scores.values()
         model = ModelAudit(
             model=name,
             inputs="predictions" if fitted is None else fitted.inputs,
             risk=risk,
             scores=scores,
             interval_warnings=list(dict.fromkeys(text for each in shown for text in each.warnings)),
-            against_baseline=self._standing(scored),
+            against_baseline=self._standing(name),
             train_error=None if fitted is None else fitted.train_error,
             probe_rows=len(rows),
-            beta_limit=UNSTABLE * _deviation(scored.loss, self.loss_baseline),
+            beta_limit=_beta_limit(scored.loss, self.loss_constant),
             predictions=predictions,
         )
         if self.probes:
@@ -169,26 +195,33 @@ class AuditContext:
         """Call a public function of the library on a model's rows."""
         seed, n_jobs = self.options.random_state, self.options.n_jobs
         arguments |= {"groups": problem.groups, "random_state": seed, "n_jobs": n_jobs}
-        return function(problem.estimator, problem.X, problem.y, **arguments)
+        # What belongs together is in the groups by now.
+        return function(problem.estimator, problem.X, problem.y, independent=True, **arguments)
 
-    def _standing(self, scored: Scored) -> Standing:
-        if self.score_baseline is None:
-            excess = scored.loss - self.loss_baseline.values
-        else:
-            excess = scored.judged - self.score_baseline.values
-        low, high = limits(excess, self.shared_level)
+    def _standing(self, name: str) -> Standing:
+        values, constant = self.contest
+        low, high = limits(values[name] - constant.values, self.shared_level)
         return "better" if high < 0 else "worse" if low > 0 else "undecided"
 
-    def _probe(self, name: str, rows: np.ndarray) -> Problem:
-        """A model on some of the rows, with their groups and weights."""
-        part = self.data.on_rows(rows).problem
-        probe = self.fits[name].problem.on_rows(rows)
-        return replace(probe, groups=part.groups, weights=part.weights)
+    def periods(self, name: str) -> pd.DataFrame | None:
+        """The judging score of the rows of each period alone. It is NaN where it is undefined."""
+        model, score = self.predictions[name], self.scored[name].judged.score
+        if self.options.time is None or model.plan.units is None:
+            return None
+        run, rows = held_out(model, score.response, score.threshold)[0], []
+        times = self.options.time.iloc[model.plan.rows]
+        for _, own in pd.Series(range(len(times))).groupby(model.plan.units):
+            estimate = math.nan
+            with suppress(ValueError, ZeroDivisionError):
+                value = score.value(run.y[own], run.own[own], run.weights[own])
+                estimate = score.reported(score.best - value)
+            rows.append((times.iloc[own].min(), times.iloc[own].max(), len(own), estimate))
+        return pd.DataFrame(rows, columns=["first", "last", "rows", "estimate"])
 
     def _with_stability_and_choice(self, model: ModelAudit, rows: np.ndarray) -> ModelAudit:
         name, options = model.model, self.options
-        probe, fits = self._probe(name, rows), self.fits[name].budget.stability_fits
-        loss = "rmse" if model.risk.name == "rmse" else probe.loss
+        probe, fits = self.fits[name].problem.on_rows(rows), self.fits[name].budget.stability_fits
+        loss = "rmse" if options.loss == "rmse" else probe.loss
         with self._optional(name, "stability"):
             beta = self._ask(
                 stability, probe, level=options.level, loss=loss, max_fits=fits, every_row=True
@@ -206,14 +239,16 @@ class AuditContext:
         details = Details(tested.y, predictions.classes, tested.weights, outputs)
         if not self.probes:
             return details
-        fitted, options = self.fits[name], self.options
+        fitted, options, scored = self.fits[name], self.options, self.scored[name]
+        assert scored.loss is not None
+        loss, judge = scored.loss, scored.judged.score
         with self._optional(name, "the learning curve"):
-            curve, table = _learning_curve(fitted.problem, predictions, self.scored[name], options)
+            curve, table = _learning_curve(fitted.problem, predictions, loss.score, judge, options)
             details = replace(details, curve=curve, learning_curve=table)
         with self._optional(name, "the k-sweep"):
-            details = replace(details, k_sweep=_k_sweep(self._probe(name, rows), options))
+            details = replace(details, k_sweep=_k_sweep(fitted.problem.on_rows(rows), options))
         with self._optional(name, "the influence of single rows"):
-            changes, tried = _influential_rows(fitted, rows, model.risk.losses, options)
+            changes, tried = _influential_rows(fitted, rows, loss.losses, options)
             details = replace(details, influence=_described(changes, self.data), rows_tried=tried)
         return details
 
@@ -227,21 +262,22 @@ class AuditContext:
             self.diagnostics.append(Diagnostic("not_measured", sentence))
 
 
-def _deviation(loss: Influences, baseline: Baseline) -> float:
-    """The loss's deviation between rows. A model with no errors gets that of one error, or for an
-    unbounded loss that of rounding, so that one small change does not make it unstable."""
+def _beta_limit(loss: Influences | None, constant: BestConstant | None) -> float | None:
+    """A share of the loss's deviation between rows. A model with no errors gets that of one error,
+    or for an unbounded loss that of rounding, so that one small change does not make it unstable."""
+    if loss is None or constant is None:
+        return None
     if loss.range.is_rate:
         least = loss.range.error_cost / math.sqrt(len(loss.losses))
     else:
-        least = 1e-9 * baseline.values.losses.std()
-    return float(max(loss.losses.std(), least))
+        least = 1e-9 * constant.values.losses.std()
+    return UNSTABLE * float(max(loss.losses.std(), least))
 
 
 def _learning_curve(
-    problem: Problem, predictions: Predictions, scored: Scored, options: Options
+    problem: Problem, predictions: Predictions, loss: Score, judge: Score, options: Options
 ) -> tuple[LearningCurve, pd.DataFrame]:
     """That of the judging score, and the same fits under the loss. Both end at the estimate."""
-    loss, judge = scored.loss.score, scored.judged.score
     folds, responses = replace(predictions.plan, sets=NO_SETS), [loss.needs, judge.needs]
     with executing((1 + count_halvings(folds)) * folds.n_fits, options.n_jobs) as executor:
         fitted = fit_points(problem, folds, responses, options.random_state, executor)

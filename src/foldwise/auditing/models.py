@@ -10,12 +10,12 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from foldwise import catalogue
-from foldwise.auditing.data import Data, Encoding
+from foldwise.auditing.data import Data, Encoding, without_columns
 from foldwise.cv import refit
 from foldwise.cv.arguments import with_estimator
 from foldwise.cv.estimators import check_estimator, classifies
 from foldwise.cv.problem import Options, Problem
-from foldwise.cv.rows import Features
+from foldwise.cv.rows import Features, is_frame
 from foldwise.display.wording import listing, option, quote
 from foldwise.inference.collecting import from_rows
 from foldwise.inference.importance import column_sets, made_constant
@@ -42,15 +42,6 @@ class Named:
         return f"{self.kind}({params})" if params else self.kind
 
 
-@dataclass(frozen=True)
-class Column:
-    """A model known only by its outputs. Without a `fold` column, the rows are a test set."""
-
-    name: str
-    fold: str | None = None
-
-    def __str__(self) -> str:
-        return self.name
 
 
 @dataclass(frozen=True)
@@ -85,7 +76,9 @@ def name_models(estimators: Any) -> dict[str, Any]:
 def task_of(*models: Any) -> Task | None:
     """The task of the first of the user's own estimators, which can do only one."""
     for model in models:
-        if not in_catalogue(model) and not isinstance(model, Column):
+        if isinstance(model, Predictions):
+            return "regression" if model.classes is None else "classification"
+        if not in_catalogue(model):
             estimator = catalogue.load(model.kind) if isinstance(model, Named) else model
             check_estimator(estimator)
             try:
@@ -100,14 +93,18 @@ def in_catalogue(model: Any) -> bool:
 
 
 def build(models: dict[str, Any], task: Task) -> dict[str, Any]:
-    """The estimators, of which a column of predictions has none."""
+    """The estimators, or none if the models are known only by their predictions."""
     estimators = {}
+    if all(isinstance(model, Predictions) for model in models.values()):
+        return {}
     for name, model in models.items():
         if isinstance(model, Named):
             estimators[name] = catalogue.make_learner(model.kind, task, model.params)
+        elif isinstance(model, Predictions):
+            raise TypeError("to set Predictions against estimators, use compare")
         elif task_of(model) == task:
             estimators[name] = model
-        elif not isinstance(model, Column):
+        else:
             raise ValueError(f"{_name(model)} cannot do {task}")
     return estimators
 
@@ -135,8 +132,8 @@ def fit_to_all(name: str, estimator: Any, data: Data, prepare: bool | None) -> F
             "predict_proba, such as logistic, forest or boosting"
         )
     failures, rows = [], np.arange(len(data.y))
-    for inputs, candidate, X in _offers(estimator, data, prepare):
-        problem = with_estimator(data.problem, candidate, data.options, X)
+    for inputs in _offers(estimator, data, prepare):
+        problem = on_inputs(estimator, data, inputs)
         try:
             model = refit.fit(problem, rows)
             predictions = refit.respond(problem, model, rows)
@@ -160,28 +157,34 @@ def cause_of(error: ValueError) -> str:
     return " ".join(str(error.__cause__ or error).split())
 
 
-def _offers(estimator: Any, data: Data, prepare: bool | None) -> Iterator[tuple[Inputs, Any, Any]]:
+def _offers(estimator: Any, data: Data, prepare: bool | None) -> Iterator[Inputs]:
     parts = [estimator, *estimator.get_params().values()]
     # A ColumnTransformer may select by position, so no column may be taken from under it.
     selects = any(isinstance(part, ColumnTransformer) for part in parts)
-    features = data.features
-    is_table = isinstance(data.X, pd.DataFrame) or not data.table.columns.empty
+    has_features = not data.features.columns.empty
+    is_table = is_frame(data.X) or not data.table.columns.empty
     if prepare is False or not is_table or (selects and not prepare):
-        yield "all", estimator, data.as_given()
+        yield "all"
         return
     if prepare is None:
-        if data.useless and not features.columns.empty:
-            yield "kept", estimator, data.as_given(without=list(data.useless))
-        yield "all", estimator, data.as_given()
-    if not features.columns.empty:
-        encoding = Encoding.of(features)
-        yield "prepared", encoding.pipeline(estimator), encoding.encode(features)
+        if data.useless and has_features:
+            yield "kept"
+        yield "all"
+    if has_features:
+        yield "prepared"
+
+
+def on_inputs(estimator: Any, data: Data, inputs: Inputs) -> Problem:
+    """A model with one form of the table. If the rows seem related, it is tried for a leak."""
+    X = without_columns(data.X, list(data.useless) if inputs == "kept" else [])
+    if inputs == "prepared":
+        encoding = Encoding.of(data.features)
+        estimator, X = encoding.pipeline(estimator), encoding.encode(data.features)
+    return with_estimator(data.problem, estimator, data.options, X)
 
 
 def _name(model: Any) -> str:
-    return (
-        str(model) if isinstance(model, str | Named | Column) else type(last_step(model)).__name__
-    )
+    return str(model) if isinstance(model, str | Named) else type(last_step(model)).__name__
 
 
 def with_baseline(models: dict[str, Any], baseline: Any) -> tuple[dict[str, Any], Any]:
@@ -195,7 +198,7 @@ def with_baseline(models: dict[str, Any], baseline: Any) -> tuple[dict[str, Any]
     alike = [name for name, each in models.items() if getattr(each, "kind", None) == baseline]
     if len(alike) == 1 and len(models) > 1:
         return models, alike[0]
-    refits = not any(isinstance(each, Column) for each in models.values())
+    refits = not any(isinstance(each, Predictions) for each in models.values())
     if refits and (baseline in catalogue.KINDS or ":" in baseline):
         return models | {baseline: Named(baseline)}, baseline
     return models, baseline
@@ -216,45 +219,5 @@ def without_each_column(fitted: Fitted, data: Data) -> Iterator[tuple[Any, Featu
             yield name, encoding.encode(pd.DataFrame(made_constant(data.features, positions)))
 
 
-def read_column(column: Column, data: Data) -> Predictions:
-    """Predictions that come as a column of the table, so that nothing is fitted."""
-    values, folds = data.X[column.name], None
-    refuse_gaps(values)
-    if column.fold is not None:
-        refuse_gaps(data.X[column.fold])
-        folds = data.X[column.fold].to_numpy()
-    method = _method(values, data)
-    if method == "predict" and data.y.dtype.kind == "U":
-        values = values.astype(str)
-    try:
-        found = from_rows(data.y, folds, {method: values.to_numpy()}, data.options)
-    except ValueError as error:
-        raise ValueError(f"column {quote(column.name)}: {error} (rows count from 0)") from error
-    return replace(found, row_names=data.problem.row_names)
 
 
-def _method(values: pd.Series, data: Data) -> Response:
-    """The estimator's method that such values come from."""
-    name, is_numeric = quote(values.name), values.dtype.kind in "biuf"
-    if data.task == "regression":
-        if not is_numeric:
-            raise ValueError(f"column {name} must hold numbers, as the target does")
-        return "predict"
-    classes = np.unique(data.y)
-    is_label = (values.astype(str) if classes.dtype.kind == "U" else values).isin(classes)
-    if is_label.all():
-        return "predict"
-    if is_numeric and len(classes) == 2 and (values % 1 != 0).any():
-        if values.between(0, 1).all():
-            return "predict_proba"
-        if values.min() < 0 < values.max():
-            return "decision_function"
-    allowed = f"one of the classes, {listing(classes)}"
-    if len(classes) == 2:
-        allowed += f"; or else the probability of {quote(classes[1])}, from 0 to 1"
-    odd = ~values.between(0, 1) if is_numeric and len(classes) == 2 else ~is_label
-    row = (odd if odd.any() else ~is_label).to_numpy().argmax()
-    raise ValueError(
-        f"column {name} holds {quote(values.iloc[row])} in row {values.index[row]}, but each row "
-        f"needs {allowed}"
-    )

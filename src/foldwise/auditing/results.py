@@ -40,7 +40,7 @@ _AUDIT_KEYS = (
     *("columns", "dropped", "loss", "k", "level", "seed", "quick", "weighted", "in_time_order"),
     *("positive_class", "judged_by", "baseline", "baseline_rule", "score_baseline", "models"),
     *("differences", "best", "tied", "selected", "certificate", "cautions", "warnings"),
-    *("threshold", "baseline_model", "margin", "methods"),
+    *("threshold", "baseline_model", "margin", "passed", "methods"),
 )
 
 
@@ -94,12 +94,14 @@ class ModelAudit:
         The mean held-out loss, the interval for the risk, and the loss on the training rows.
     risk, scores : RiskInterval, dict of RiskInterval
         The whole result for the loss, and for each score, with scikit-learn's names and signs.
+        A marker, which only ranks the rows, has no loss.
     predictions : Predictions
         The held-out predictions, of which any other score can be asked.
     interval_warnings : list of str
         Reasons to doubt the interval of the loss, or of the scores that were asked for.
     against_baseline : str
-        ``"better"``, ``"worse"`` or ``"undecided"``, allowing for the number of models.
+        ``"better"``, ``"worse"`` or ``"undecided"`` against the best constant prediction, allowing
+        for the number of models.
     method, why_refitted : str
         The engine that ran and, if that is ``"refit"``, why no fast one did.
     beta, beta_low, beta_high, beta_stderr, beta_n
@@ -116,13 +118,13 @@ class ModelAudit:
 
     model: str
     inputs: Inputs
-    risk: RiskInterval
+    risk: RiskInterval | None
     scores: dict[str, RiskInterval]
     interval_warnings: list[str]
     against_baseline: Standing
     train_error: float | None
     probe_rows: int
-    beta_limit: float
+    beta_limit: float | None
     predictions: Predictions = field(repr=False)
     measured_beta: Stability | None = None
     choice: Choice | None = None
@@ -181,6 +183,10 @@ class Audit(Result):
         As in `compare`, if a `baseline` was named: the gains over that model, and its name.
     segments : dict of Segments
         For each column in `by`, the best model's score in each of its segments.
+    passed : bool or None
+        As in `compare`, whose gains in each segment are in ``comparison.segments``.
+    periods : DataFrame or None
+        With `time`, the best model's `estimate` on the `rows` from each `first` to `last` time.
     importance : Importance or None
         With ``importance=True``, what each column adds to the best model.
     methods : str
@@ -188,7 +194,10 @@ class Audit(Result):
     certificate : Certificate or None
         With ``certify=True``, the proved limits for the best model.
     judged_by : str or None
-        The first score asked for, by which models are ranked. Without one, the loss ranks them.
+        The score by which the models are ranked. Without one, the loss ranks them.
+    contested_by : str
+        In words, the score on which the models are set against a constant. It is another than the
+        ranking one if no model could beat a constant on that, as on recall.
     differences : list of Difference
         One for each pair of models, in units of the loss.
     baseline, baseline_rule
@@ -198,7 +207,7 @@ class Audit(Result):
     warnings, cautions : list of str
         Every warning as a sentence, and in a few words those that may make the answer mislead.
     diagnostics : list of Diagnostic
-        The warnings, each with its `code`.
+        The warnings, each with its `code`, and the notes on what was done.
     positive_class
         Of two classes, the one that scores such as F1 speak of.
     n_rows, n_rows_used, n_rows_without_target, n_groups : int
@@ -220,10 +229,12 @@ class Audit(Result):
     dropped: dict[str, str]
     seed: int
     quick: bool
+    weighted: bool
     positive_class: Any
     judged_by: str | None
-    baseline: float
-    baseline_rule: str
+    contested_by: str
+    baseline: float | None
+    baseline_rule: str | None
     score_baseline: tuple[float, str] | None
     models: list[ModelAudit]
     differences: list[Difference]
@@ -232,18 +243,16 @@ class Audit(Result):
     cautions: list[str] = field(default_factory=list)
     certificate: Certificate | None = None
     segments: dict[str, Segments] = field(default_factory=dict)
+    periods: pd.DataFrame | None = None
     importance: Importance | None = None
 
     best, tied = _of("comparison", "best"), _of("comparison", "tied")
     selected, level = _of("comparison", "selected"), _of("comparison", "level")
     versus, margin = _of("comparison", "versus"), _of("comparison", "margin")
-    baseline_model = _of("comparison", "baseline")
+    baseline_model, passed = _of("comparison", "baseline"), _of("comparison", "passed")
     plan, loss = _of("winner.predictions", "plan"), _of("winner.risk", "name")
     k, in_time_order = _of("plan", "k"), _of("plan", "in_time_order")
 
-    @property
-    def weighted(self) -> bool:
-        return self.models[0].predictions.weights is not None
 
     @property
     def winner(self) -> ModelAudit:
@@ -281,7 +290,8 @@ class Audit(Result):
             "versus": None if self.versus is None else _records(self.versus),
             "segments": {name: _records(each.table) for name, each in self.segments.items()},
             "importance": self.importance and _records(self.importance.table),
-            "warning_codes": [each.code for each in self.diagnostics],
+            "warning_codes": [each.code for each in self.diagnostics if not each.is_note],
+            "notes": self.notes,
         }
         if len(models) > 1:
             first = self._about_first("The top-level estimate, low, high and scores are those")

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from sklearn import metrics
 
 from foldwise.auditing.data import Data
 from foldwise.cv.problem import Options
@@ -25,146 +24,156 @@ _MOST_CLASSES_TRIED = 50
 _OF_NUMBERS = ["neg_root_mean_squared_error", "neg_mean_absolute_error", "r2"]
 _OF_CLASSES = ["balanced_accuracy", "f1_macro"]
 CONFIDENCES: tuple[Response, ...] = ("predict_proba", "decision_function")
-OF_ONE_CLASS: dict[str, Callable] = {
-    "f1": metrics.f1_score,
-    "precision": metrics.precision_score,
-    "recall": metrics.recall_score,
-    "jaccard": metrics.jaccard_score,
-    "average_precision": metrics.average_precision_score,
-}
+LOPSIDED = 0.8
+"""Where one class has this share of the rows, the error rate says little about a model."""
+AT_THRESHOLD = ["balanced_accuracy", "recall", "specificity", "precision"]
 
 
 @dataclass(frozen=True)
 class Scored:
-    """A model's influence values. `judged` is of the first score asked for, else of the loss.
+    """A model's influence values. `judged` ranks the models: it is a score, or else the loss.
 
-    `undefined` says why each default score that is missing could not be computed.
+    A marker, which only ranks the rows, has no `loss`. `undefined` says why each default score
+    that is missing could not be computed.
     """
 
-    loss: Influences
+    loss: Influences | None
     scores: dict[str, Influences]
     judged: Influences
     undefined: list[Diagnostic]
 
 
-class Baseline(NamedTuple):
+class BestConstant(NamedTuple):
     """The influence values of the best constant prediction, and its name in a sentence."""
 
     values: Influences
     rule: str
 
-
-def positive_class(data: Data, scoring: Any = None) -> Any:
-    """Of two classes, the one that scores such as F1 speak of: a rare one, else 1, else the last.
-
-    A score that was asked for keeps scikit-learn's choice, the class 1, wherever there is one.
-    A user's own scorers make their own choice, so with those there is none.
-    """
-    classes = np.unique(data.y).tolist() if data.task == "classification" else []
-    if len(classes) != 2 or (scoring is not None and _names(scoring) is None):
-        return None
-    scarce = data.rare_classes.index.tolist()
-    if 1 in classes and (scoring is not None or not scarce):
-        return classes[classes.index(1)]
-    return scarce[0] if scarce else classes[-1]
+    @property
+    def is_unbeatable(self) -> bool:
+        """Whether it has the best score that there is, as always saying yes has under recall."""
+        return math.isclose(self.values.mean, self.values.score.low, abs_tol=1e-12)
 
 
-def with_positive_class(data: Data) -> Data:
-    """Let the threshold, and the names of scores such as F1, speak of `positive_class`."""
-    scoring, threshold = data.options.scoring, data.options.threshold
-    if scoring is None and threshold is not None:
-        raise ValueError(
-            f"{option('threshold')} needs {option('scoring')}, with a score of labels such as "
-            "recall, specificity or net_benefit"
-        )
-    names, positive = _names(scoring), positive_class(data, scoring)
-    if names is not None:
-        scoring = named_scorers(names, positive)
-    return replace(data, options=replace(data.options, scoring=scoring))
 
 
-def _names(scoring: Any) -> Sequence[str] | None:
-    """None unless the scores are all given by scikit-learn's names."""
-    names = [scoring] if isinstance(scoring, str) else scoring
-    if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
-        return names
-    return None
 
 
-def wanted_scores(data: Data, responses: Collection[Response]) -> Options:
+
+
+
+
+
+
+
+
+def wanted_scores(data: Data, responses: Collection[Response], labels: bool = True) -> Options:
     """The scores asked for, or else those that suit the task and a model with these methods."""
-    scoring = data.options.scoring
-    if scoring is None:
-        scoring = _defaults(data, can_rank=any(method in responses for method in CONFIDENCES))
-    return Options(scoring, threshold=data.options.threshold)
+    options = data.options
+    names = options.scoring
+    if names is None:
+        names = _defaults(data, any(method in responses for method in CONFIDENCES), labels)
+    return Options(names, threshold=options.threshold, pos_label=options.pos_label)
 
 
-def score_all(models: dict[str, Predictions], data: Data) -> dict[str, Scored]:
-    """The loss and the scores of each model, from its predictions."""
-    asked: dict[str, dict[str, Influences]] = {name: {} for name in models}
-    if data.options.scoring is not None:
-        scores = [scores_of(model, wanted_scores(data, ())) for model in models.values()]
-        for key in scores[0]:
-            found = influences_of_all(models, [own[key] for own in scores])
-            for name, each in zip(models, found, strict=True):
-                asked[name][key] = each
-    return {name: _scored(model, asked[name], data) for name, model in models.items()}
+def _defaults(data: Data, can_rank: bool, labels: bool) -> list[str]:
+    classes = data.problem.classes
+    if classes is None or len(classes) != 2:
+        return _OF_NUMBERS if classes is None else _OF_CLASSES
+    if is_lopsided(data) or len(data.rare_classes) or not labels:
+        ranking, of_labels = ["roc_auc", "average_precision"], ["precision", "recall"]
+    else:
+        ranking, of_labels = ["roc_auc"], ["f1"]
+    return ["balanced_accuracy"] * labels + ranking * can_rank + of_labels * labels
 
 
-def _scored(model: Predictions, asked: dict[str, Influences], data: Data) -> Scored:
-    (loss,) = scores_of(model, Options(loss=data.options.loss)).values()
-    risk = influences_of(model, loss)
-    if asked:
-        return Scored(risk, asked, next(iter(asked.values())), [])
-    defaults, undefined = {}, []
-    for score in scores_of(model, wanted_scores(data, model.outputs)).values():
+def is_lopsided(data: Data) -> bool:
+    if data.task == "regression":
+        return False
+    return bool(np.unique(data.y, return_counts=True)[1].max() >= LOPSIDED * len(data.y))
+
+
+def is_marker(model: Predictions) -> bool:
+    """Whether it is a column of numbers that rank the rows, with no point at which to cut them."""
+    return model.outputs.keys() == {"decision_function"}
+
+
+def score_all(models: dict[str, Predictions], data: Data, by_loss: bool) -> dict[str, Scored]:
+    """The loss and the scores of each model, from its predictions.
+
+    Unless `by_loss`, a score judges the models where the classes are lopsided.
+    """
+    markers = [name for name, model in models.items() if is_marker(model)]
+    loss = Options(loss=data.options.loss)
+    losses = {} if markers else _of_all(models, loss).popitem()[1]
+    undefined: list[Diagnostic] = []
+    if data.options.scoring is None:
+        scores = {
+            name: _default_scores(model, wanted_scores(data, model.outputs, not markers), undefined)
+            for name, model in models.items()
+        }
+        judged = losses
+        if markers or (is_lopsided(data) and not by_loss):
+            for lead in ("roc_auc", "balanced_accuracy"):
+                if all(lead in each for each in scores.values()):
+                    judged = under(models, lead, data)
+                    break
+    else:
+        asked = _of_all(models, wanted_scores(data, ()))
+        scores = {name: {key: each[name] for key, each in asked.items()} for name in models}
+        judged = next(iter(asked.values()))
+    needs_labels = any(
+        each.score.response == "predict" for own in scores.values() for each in own.values()
+    )
+    if markers and (needs_labels or data.options.loss is not None or not judged):
+        raise ValueError(
+            f"{quote(markers[0])} holds neither labels nor probabilities, so it can only rank the "
+            f"rows. Judge each model by {option('scoring', 'roc_auc')}, or give a column of labels"
+        )
+    return {name: Scored(losses.get(name), scores[name], judged[name], undefined) for name in models}
+
+
+def under(models: dict[str, Predictions], score: str, data: Data) -> dict[str, Influences]:
+    """Each model's influence values for a score that the user did not ask for."""
+    return _of_all(models, replace(wanted_scores(data, ()), scoring=score))[score]
+
+
+def _of_all(models: dict[str, Predictions], wanted: Options) -> dict[str, dict[str, Influences]]:
+    """By score, and then by model."""
+    scores = [scores_of(model, wanted) for model in models.values()]
+    return {
+        key: dict(zip(models, influences_of_all(models, [own[key] for own in scores]), strict=True))
+        for key in scores[0]
+    }
+
+
+def _default_scores(
+    model: Predictions, wanted: Options, undefined: list[Diagnostic]
+) -> dict[str, Influences]:
+    found = {}
+    for name in wanted.scoring:
         try:
-            defaults[score.name] = influences_of(model, score)
+            found[name] = influences_of(model, scores_of(model, replace(wanted, scoring=name))[name])
         except ValueError as error:
-            undefined.append(Diagnostic("undefined", f"Left out a score, since {error}."))
-    return Scored(risk, defaults, risk, undefined)
+            undefined.append(Diagnostic("undefined", f"Left out a score, since {error}.", (), True))
+    return found
 
 
-def loss_baseline(model: Predictions, score: Score) -> Baseline:
+def constant_under(model: Predictions, score: Score) -> BestConstant:
     """The best constant under a score or a loss, on the model's rows and folds."""
-    plan, y = model.plan, model.y[model.plan.rows]
+    plan, y, score = model.plan, model.y[model.plan.rows], replace(score, threshold=None)
     weights = np.ones(len(y)) if model.weights is None else model.weights[plan.rows]
     constant = best_constant(
         y, model.classes, score.response, weights, lambda guess: -score.value(y, guess, weights)
     )
     outputs = {score.response: constant.for_rows(len(plan.splits.scored.rows))}
-    return Baseline(influences_of(replace(model, outputs=outputs), score), constant.rule)
+    return BestConstant(influences_of(replace(model, outputs=outputs), score), constant.rule)
 
 
-def score_baseline(model: Predictions, score: Score) -> Baseline | None:
-    """None for a score that no constant has, such as a correlation, or that has an ideal value."""
-    if score.target is None:
-        with suppress(ValueError):
-            return loss_baseline(model, replace(score, threshold=None))
-    return None
 
 
-def _defaults(data: Data, can_rank: bool) -> dict[str, Any]:
-    positive = positive_class(data)
-    if positive is None:
-        names = _OF_NUMBERS if data.task == "regression" else _OF_CLASSES
-    elif len(data.rare_classes):
-        ranking = ["roc_auc", "average_precision"] if can_rank else []
-        names = ["balanced_accuracy", *ranking, "precision", "recall"]
-    else:
-        names = ["balanced_accuracy", "roc_auc", "f1"] if can_rank else ["balanced_accuracy", "f1"]
-    return named_scorers(names, positive)
 
 
-def named_scorers(names: Sequence[str], positive: Any) -> dict[str, Any]:
-    scorers: dict[str, Any] = {name: name for name in names}
-    if positive is not None:
-        for name in scorers.keys() & OF_ONE_CLASS.keys():
-            methods = CONFIDENCES[::-1] if name == "average_precision" else "predict"
-            scorers[name] = metrics.make_scorer(
-                OF_ONE_CLASS[name], response_method=methods, pos_label=positive
-            )
-    return scorers
 
 
 class Constant(NamedTuple):

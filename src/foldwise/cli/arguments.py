@@ -16,7 +16,8 @@ _EXAMPLES = """examples:
   foldwise audit rentals.csv --target count --time day --scoring r2 --quick
   foldwise audit visits.xlsx --target outcome --group patient --report audit.html
   foldwise audit titanic.csv --target Survived --model forest --baseline logistic --by Pclass
-  foldwise audit scored.csv --target churned --predictions old --predictions new --test-set"""
+  foldwise audit scored.csv --target churned --predictions new --baseline old --test-set --gate
+  foldwise audit caret.csv --target obs --predictions cat,dog,fox --fold Resample --row rowIndex"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -105,19 +106,22 @@ def _prediction_options(add: Any) -> None:
     add(
         "--predictions",
         **_COLUMNS,
-        help="judge this column and fit nothing; repeat it to compare models. It holds "
-        "predictions or, for two classes, the probability of the later one",
+        help="judge this column and fit nothing; repeat it to compare models. It holds values, "
+        "labels, probabilities or a marker. With a column for each class, give them as a,b,c",
     )
     add("--test-set", action="store_true", help="they are by a fixed model that never saw the rows")
-    add("--fold", metavar="COLUMN", help="they are from one k-fold run, with these folds")
+    add("--fold", metavar="COLUMN", help="they are from cross-validation, with these folds")
+    add("--row", metavar="COLUMN", help="with repeats of the folds: the row that a line predicts")
 
 
 def _question_options(add: Any) -> None:
     add("--baseline", metavar="NAME", help="the model, or --predictions column, that is in use")
     add("--margin", type=float, default=0.0, help="a loss to --baseline that counts as no worse")
-    add("--by", **_COLUMNS, help="the score in each segment")
+    add("--by", **_COLUMNS, help="the score, and any gain over --baseline, in each segment")
+    add("--gate", action="store_true", help="exit with 1 unless the models pass against --baseline")
     add("--importance", action="store_true", help="what each column adds; refits without each")
-    add("--threshold", type=float, metavar="P", help="for --scoring: act from this probability")
+    add("--threshold", type=float, metavar="P", help="predict positive from this probability")
+    add("--pos-label", metavar="CLASS", help="of two classes (default: 1, true, yes or the rarer)")
 
 
 def _output_options(add: Any) -> None:
@@ -136,6 +140,7 @@ def _audit_column_options(add: Any) -> None:
     add("--keep", **_COLUMNS, help="use a column that would be dropped or set aside")
     add("--group", metavar="COLUMN", help="rows with one value of it stay in one fold")
     add("--time", metavar="COLUMN", help="test only on rows later than the training rows")
+    add("--independent", action="store_true", help="look for no copies, groups or order")
     add("--weight", metavar="COLUMN", help="each row's weight in the scores, not in the fit")
     add(
         "--prepare",
@@ -156,7 +161,7 @@ def _estimate_options(add: Any) -> None:
     )
     add("--quick", action="store_true", help="only the estimates and their intervals")
     add("--certify", action="store_true", help="add proved limits (zero_one or brier loss only)")
-    add("--k", type=int, help="folds of the estimate (default: 10; 5 for a very large table)")
+    add("--k", type=int, help="folds of the estimate (default: 20; fewer for time or a huge table)")
     add("--max-fits", type=int, metavar="N", help="the most fits for a model's estimate; try 15")
     add("--repeats", type=int, default=1, metavar="N", help="shuffles to average (default: 1)")
     add("--gap", type=_literal, metavar="SPAN", help="with --time: leave out, as in 7 or 12h")

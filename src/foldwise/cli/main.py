@@ -25,7 +25,7 @@ def _import_for_good(name: str) -> ModuleType:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. Bad input gets one message and the exit code 2."""
+    """Run a command. A gate that fails gives the exit code 1; bad input, one message and 2."""
     argv = list(sys.argv[1:] if argv is None else argv)
     try:
         if argv[:1] == ["replicate"]:
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             if any(":" in kind for kind, _ in arguments.models or []):
                 sys.path.insert(0, str(Path.cwd()))
             interrupts.start_workers(arguments.jobs)
-            command.run(arguments)
+            return command.run(arguments)
     except (ValueError, TypeError) as error:
         print("foldwise: error:", *str(error).split(), file=sys.stderr)
         return 2
@@ -57,4 +57,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    return 0

@@ -55,12 +55,17 @@ class Format:
 
 
 def interpret(
-    cells: pd.DataFrame, form: Format, as_text: Collection[str] = (), semicolons: bool = False
+    cells: pd.DataFrame,
+    form: Format,
+    as_text: Collection[str] = (),
+    semicolons: bool = False,
+    unused: Collection[str] = (),
 ) -> pd.DataFrame:
     """Give each column its type. `cells` is indexed by line, and "" is a gap.
 
     A word such as NA is a gap in a column of text only if the same file uses it among numbers.
-    ``None`` never is: it is a common name for a level.
+    ``None`` never is: it is a common name for a level. An `unused` column that cannot be read is
+    left out.
     """
     cells = cells.mask(cells.eq("")).apply(without, args=[form.missing])
     values, words = {}, {}
@@ -73,10 +78,15 @@ def interpret(
     typed = {}
     for name, column in values.items():
         found, order = readings[name], form.date_order
-        parsed = _choose(column, found, marks, semicolons) if found else dates(column, order)
-        if parsed is not None:
-            _refuse_strays(column, parsed, "numbers" if found else "dates")
-            typed[name] = _whole_if_possible(without(parsed, form.missing).reindex(cells.index))
+        try:
+            parsed = _choose(column, found, marks, semicolons) if found else dates(column, order)
+            if parsed is not None:
+                _refuse_strays(column, parsed, "numbers" if found else "dates")
+                typed[name] = _whole_if_possible(without(parsed, form.missing).reindex(cells.index))
+        except ValueError:
+            if name not in unused:
+                raise
+            cells = cells.drop(columns=name)
     gaps = [word for name in typed for word in words[name] if word.lower() != "none"]
     return pd.DataFrame(
         {name: typed[name] if name in typed else _text(cells[name], gaps) for name in cells}

@@ -96,6 +96,11 @@ def useless(table: pd.DataFrame, keep: Collection[Any] = ()) -> dict[Any, Reason
     return {name: reason for name, reason in reasons.items() if reason}
 
 
+def is_identifier_name(name: Any) -> bool:
+    """Whether a column is called as an identifier is."""
+    return _NAMED_AS_IDENTIFIER.search(str(name)) is not None
+
+
 def refuse_infinite(table: pd.DataFrame) -> None:
     for name, column in table.items():
         if column.dtype.kind == "f" and (infinite := np.isinf(column.to_numpy(dtype=float))).any():
@@ -126,7 +131,7 @@ def _reason(column: pd.Series) -> Reason | None:
     if isinstance(column.dtype, pd.CategoricalDtype) or not (whole or kind == Kind.CATEGORY):
         return None
     unique = distinct == len(column)
-    if _NAMED_AS_IDENTIFIER.search(str(column.name)) and (unique or distinct > _MANY):
+    if is_identifier_name(column.name) and (unique or distinct > _MANY):
         return Reason.IDENTIFIER
     counts_rows = whole and unique and column.min() in (0, 1) and np.ptp(column) == distinct - 1
     return Reason.IDENTIFIER if counts_rows else None

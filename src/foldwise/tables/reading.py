@@ -1,5 +1,8 @@
 """From a CSV, TSV, Parquet or Excel file to a typed table: its separator, header and footer."""
 
+from typing import NamedTuple
+from collections.abc import Callable
+from itertools import compress
 import csv
 import io
 import re
@@ -43,23 +46,53 @@ _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|average|mean", r
 _SURVEY_LABELS = ["Response", "Open-Ended Response"]
 
 
+class Contents(NamedTuple):
+    """A file's `table`, with its rows numbered from 1, and a sentence for each repair in `notes`.
+
+    `written` has the columns of numbers as the file spells them, if it holds them as text.
+    """
+
+    table: pd.DataFrame
+    written: pd.DataFrame
+    notes: list[str]
+
+    def labels(self, name: str) -> pd.Series:
+        """A column as labels, so that the codes 1.1 and 1.10 differ. Numbers keep their order."""
+        column = self.table[name]
+        if name not in self.written:
+            return column
+        order = self.written[name][column.dropna().sort_values(kind="stable").index].unique()
+        return self.written[name].where(column.notna()).astype(pd.CategoricalDtype(order))
+
+
 def read_table(
     path: str | Path, target: str, form: Format | None = None, as_text: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Return the table, its rows numbered from 1, and a sentence for each repair that was made.
+    """The table and the notes of `read_file`."""
+    contents = read_file(path, target, form or Format(), as_text)
+    return contents.table, contents.notes
 
-    The header is the row that names `target`. Columns in `as_text` are left as they are written.
+
+def read_file(
+    path: str | Path,
+    target: str,
+    form: Format,
+    as_text: Sequence[str] = (),
+    is_used: Callable[[str], bool] = lambda name: True,
+) -> Contents:
+    """The header is the row that names `target`. Columns in `as_text` are left as they are written.
+
+    A column that is not used is left out if it cannot be read, or if another has its name.
     """
-    path, form = Path(path), form or Format()
-    as_text = [*as_text, *form.categorical]
+    path, as_text = Path(path), [*as_text, *form.categorical]
     try:
         _check_bytes(path.stat().st_size)
         if path.suffix.lower() in OTHER_FORMATS:
             raise ValueError(f"{path.suffix} is not read: save it as CSV, TSV, Parquet or Excel")
         if path.suffix.lower() in PARQUET:
-            table, notes = _read_parquet(path, form, as_text), list[str]()
+            table, written, notes = _read_parquet(path, form, as_text, is_used)
         else:
-            table, notes = _read_cells(path, target, form, as_text)
+            table, written, notes = _read_cells(path, target, form, as_text, is_used)
         find(target, table.columns)
         labels = find_all(form.categorical, table.columns)
     except UnicodeError as error:
@@ -70,8 +103,14 @@ def read_table(
     except Exception as error:  # Each format's library has errors of its own for a broken file.
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise ValueError(f"{path}: {cause}") from error
-    table = table.astype(dict.fromkeys(labels, "category"))
-    return table.set_axis(pd.RangeIndex(1, len(table) + 1)), notes
+    table, rows = table.astype(dict.fromkeys(labels, "category")), pd.RangeIndex(1, len(table) + 1)
+    return Contents(table.set_axis(rows), written.set_axis(rows), notes)
+
+
+def _named(table: pd.DataFrame, names: list[str], is_used: Callable[[str], bool]) -> pd.DataFrame:
+    """Of the columns that share a name which is not used, only the first is kept."""
+    repeats = pd.Index(names).duplicated() & [not is_used(name) for name in names]
+    return table.loc[:, ~repeats].set_axis(unique_names(compress(names, ~repeats)), axis=1)
 
 
 def _check_bytes(size: int) -> None:
@@ -89,24 +128,24 @@ def _check_shape(rows: int, columns: int) -> None:
             raise ValueError(f"the table is over the limit of {limit:,} {unit}: use a part of it")
 
 
-def _read_parquet(path: Path, form: Format, as_text: Sequence[str]) -> pd.DataFrame:
+def _read_parquet(path: Path, form: Format, as_text: Sequence[str], is_used: Callable[[str], bool]) -> Contents:
     with pq.ParquetFile(path) as file:
         _check_shape(file.metadata.num_rows, len(file.schema_arrow))
         table = file.read().to_pandas()
     table = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
-    table.columns = unique_names(map(tidy, table.columns))
+    table = _named(table, list(map(tidy, table.columns)), is_used)
     table = table.set_axis(table.index + 1).apply(without, args=[form.missing])
     for name in table.columns.difference(find_all(as_text, table.columns)):
-        if pd.api.types.infer_dtype(table[name]) == "string":
+        if is_used(name) and pd.api.types.infer_dtype(table[name]) == "string":
             parsed = dates(table[name].dropna().astype(TEXT), form.date_order)
             if parsed is not None and not parsed.hasnans:
                 table[name] = parsed
-    return table
+    return Contents(table, table[[]], [])
 
 
 def _read_cells(
-    path: Path, target: str, form: Format, as_text: Sequence[str]
-) -> tuple[pd.DataFrame, list[str]]:
+    path: Path, target: str, form: Format, as_text: Sequence[str], is_used: Callable[[str], bool]
+) -> Contents:
     if path.suffix.lower() in WORKBOOKS:
         grid, separator = _sheet(path, target, form.sheet), None
     else:
@@ -115,14 +154,17 @@ def _read_cells(
         _check_bytes(len(data))
         text = io.TextIOWrapper(io.BytesIO(data), form.encoding, newline="")
         grid, separator = _split(text, data.count(b"\n"), target, form)
-    cells, notes = _tabulate(grid, target, form)
+    cells, notes = _tabulate(grid, target, form, is_used)
     if len(cells.columns) == 1:
         raise ValueError(
             f"found only one column, {quote(cells.columns[0])}: a target and at least one other "
             "are needed. If there are more, set --separator"
         )
     find(target, cells.columns)
-    return interpret(cells, form, find_all(as_text, cells.columns), separator == ";"), notes
+    unused = [name for name in cells if not is_used(name)]
+    table = interpret(cells, form, find_all(as_text, cells.columns), separator == ";", unused)
+    numbers = [name for name in table if table[name].dtype.kind in "if"]
+    return Contents(table, cells[numbers], notes)
 
 
 def _sheet(path: Path, target: str, name: str | None) -> pd.DataFrame:
@@ -182,7 +224,7 @@ def _split(
     return grid, separator
 
 
-def _tabulate(grid: pd.DataFrame, target: str, form: Format) -> tuple[pd.DataFrame, list[str]]:
+def _tabulate(grid: pd.DataFrame, target: str, form: Format, is_used: Callable[[str], bool]) -> tuple[pd.DataFrame, list[str]]:
     """Return the cells under the header, indexed by line, and a sentence for each repair."""
     grid = grid.apply(lambda column: column.str.strip())
     cells, notes = grid[grid.fillna("").ne("").any(axis=1)].loc[form.header_row :], []
@@ -209,8 +251,8 @@ def _tabulate(grid: pd.DataFrame, target: str, form: Format) -> tuple[pd.DataFra
             f"the names {listing(header, 4)} look like a row of data: pass --no-header, which "
             f"names the columns 1 to {len(header)}, or --header-row {line} if they are the names"
         )
-    cells.columns = unique_names(name or f"column {i + 1}" for i, name in enumerate(header))
     cells, skipped = _drop_header_and_footer_rows(cells, header)
+    cells = _named(cells, [name or f"column {i + 1}" for i, name in enumerate(header)], is_used)
     _check_shape(*cells.shape)
     if len(short := cells.index[lengths[cells.index] < width]):
         skipped.append(
