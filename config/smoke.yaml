@@ -10,6 +10,10 @@ studies:
       titanic: {sizes: [25, 50, 200], repetitions: 4}
   small_samples:
     options: {sizes: [5, 10], test_size: 200, repetitions: 4}
+  cheng_controls:
+    options: {sizes: [25, 50], test_size: 50, repetitions: 4}
+    cases:
+      bagged_tree: {bags: 3, repetitions: 4}
   stability_curves:
     datasets: [two_gaussians]
     learners: [ridge]
@@ -38,7 +42,6 @@ studies:
       sizes: [[6, 3], [60, 3], [400, 400]]
       deltas: [0.05, 0.0001]
       draws: 100
-      asymmetric_sizes: [6]
       counterexample_size: 400
   learner_checks:
     learners: [ridge]
@@ -65,27 +68,24 @@ studies:
     options: {n: 40, dimensions: [2, 40], penalties: [0.01, 1000], draws: 20}
   coverage:
     run: [linear-ridge, linear_20-ridge]
-    options: {repetitions: 20, expensive_repetitions: 5, nested_partitions: 2}
+    options: {repetitions: 20}
   certificate:
     options: {sizes: [50, 100], error_draws: 40, interval_draws: 3, stability_draws: 20, test_size: 100}
-  nested_cv:
-    run: [linear-ridge]
-    options: {repetitions: 5, nested_partitions: 2}
   scores:
     run: [auc_gaussians, f1_weights, rmse_time]
     options: {test_size: 500, repetitions: 10}
   questions:
-    run: [segments_ridge, gains_ridge, column_ridge, rows_ridge, calibration_slope_logistic]
+    run: [segments_ridge, gains_ridge, gate_numbers, column_ridge, rows_ridge, calibration_slope_logistic]
     options: {n: 100, test_size: 1200, repetitions: 4}
   hard_samples:
-    run: [eight_groups, wild_rows]
+    run: [student_noise, lognormal_target, auc_2]
     options: {test_size: 500, repetitions: 10}
   benchmark:
     run: [regr_20-linear-100, classif_20-tree-100]
-    options: {test_size: 500, repetitions: 10, expensive_repetitions: 4}
+    options: {test_size: 500, repetitions: 6, expensive_repetitions: 4}
   published:
     run: [regr_20-100]
-    options: {repetitions: 10, expensive_repetitions: 4, nested_partitions: 2}
+    options: {repetitions: 10, nested_partitions: 2}
   comparison:
     run: [noise_2, groups, f1]
     options: {test_size: 200, repetitions: 10}

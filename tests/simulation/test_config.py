@@ -1,3 +1,4 @@
+import re
 from copy import deepcopy
 
 import pandas as pd
@@ -8,7 +9,7 @@ from snakemake.utils import update_config
 
 from foldwise.simulation import jobs
 from foldwise.simulation.config import Config
-from foldwise.simulation.loading import ConfigError, check_config, read_config
+from foldwise.simulation.loading import ConfigError, check_config, check_job, read_config
 from foldwise.simulation.study import all_studies
 
 SNAPSHOT = str(ROOT / "data/titanic.csv")
@@ -49,6 +50,10 @@ def curves(text):
         ("studies: {ridge_map: {datasets: [linear]}}", "go together"),
         ("figures: {widht: 3}", "widht"),
         ("figures: {only: [k_swoop]}", "k_swoop"),
+        ("figures: {width: 345px}", "figures.width"),
+        ("figures: {font: No Such Font}", "no font 'No Such Font'"),
+        ("figures: {panels: {k_swoop: {learners: [svm]}}}", "k_swoop"),
+        ("figures: {panels: {k_sweep: {learners: [svn]}}}", "'svn' is not among the learners"),
         ("studies: {learning_curve: {}}", "unknown key 'learning_curve'"),
         ("studies: {learning_curves: {run: [nothing]}}", "nothing"),
         ("datasets: {'../up': {kind: linear}}", r"\.\./up"),
@@ -73,6 +78,14 @@ def test_a_bad_config_is_refused_by_name(override, named):
         check_config(read_config(merged(override))[0], SNAPSHOT)
 
 
+def test_a_validation_that_cannot_be_fitted_is_refused_once_a_target_needs_it():
+    case = "{dataset: linear, learner: knn, n: 4}"
+    config = Config(**merged(f"studies: {{coverage: {{run: [tiny], cases: {{tiny: {case}}}}}}}"))
+    *_, job = jobs.jobs(config, "coverage", MODULES["coverage"]).values()
+    with pytest.raises(ConfigError, match="coverage, case tiny"):
+        check_job(job, "coverage", SNAPSHOT)
+
+
 def test_a_number_that_yaml_reads_as_text_is_a_number():
     config = merged("learners: {ridge: {params: {alpha: 1e-3}}}")
     *_, case = jobs.cases(Config(**config), *CURVES)
@@ -95,7 +108,7 @@ def test_run_filters_the_cases_beside_the_grid():
         return [case.case for case in all_cases(config)["k_sweep"]]
 
     grid = ["linear-svm", "linear-tree", "linear-knn", "linear-ridge"]
-    assert names("") == [*grid, "full_svm", "full_tree", "full_knn", "full_ridge"]
+    assert names("") == [*grid, "full_svm", "full_tree", "full_knn", "full_ridge", "majority"]
     assert names("run: [full_knn]") == [*grid, "full_knn"]
     assert names("run: []") == grid
 
@@ -158,6 +171,8 @@ def test_snakemake_refuses_before_any_job_starts(tmp_path):
     assert "Traceback" not in done.stdout and not (tmp_path / "logs").exists()
 
 
-def test_the_workflow_passes_snakemakes_lint(tmp_path):
-    done = snakemake(tmp_path, "--lint", "text", config={"studies": {"repeats": {}}})
-    assert "good condition" in done.stdout and "repeats no longer exists" in done.stdout
+def test_snakemakes_lint_asks_only_for_the_conda_environments_that_we_do_without(tmp_path):
+    done = snakemake(tmp_path, "--lint", "text", config={"studies": {"repeats": {}}}, check=False)
+    lints = set(re.findall(r"^ +\* (.*):$", done.stdout, re.MULTILINE))
+    assert lints == {"Specify a conda environment or container for each rule."}
+    assert "repeats no longer exists" in done.stdout
