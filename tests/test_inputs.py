@@ -159,21 +159,22 @@ def test_a_pipeline_selects_columns_by_name(command):
     assert command(table, WORDS, "--model by_name:model --k 3")["estimate"] == expected
 
 
-def test_groups_stay_together_and_duplicates_are_warned_of(command):
+def test_groups_stay_together_and_so_do_copies(command):
     # Five copies of each patient, whose target is noise of variance 1 that only a copy reveals.
     patient = np.random.default_rng(1).permutation(5 * N) % N
     features, y = X.iloc[patient], np.random.default_rng(2).normal(size=N)[patient]
     model = KNeighborsRegressor(1)
-    assert fw.cross_validate(model, features, y).estimate < 0.01
+    assert fw.cross_validate(model, features, y, independent=True).estimate < 0.01
     assert fw.cross_validate(model, features, y, groups=patient).estimate > 1
     grouped = fw.risk_interval(model, features, y, groups=patient)
     assert grouped.low > 1
     assert grouped.high - grouped.low > 2 * 1.96 * 2 * grouped.losses.std() / np.sqrt(5 * N)
     nearest = "--model knn --param n_neighbors=1"
-    leaky = command(features, y, nearest)
-    assert leaky["estimate"] < 0.01 and warns_of(leaky, "240 duplicate rows")
+    assert command(features, y, f"{nearest} --independent")["estimate"] < 0.01
+    tied = command(features, y, nearest)
+    assert tied["low"] > 1 and "240 copies" in tied["notes"][0]
     honest = command(features.assign(patient=patient), y, f"{nearest} --group patient")
-    assert honest["low"] > 1 and honest["n_groups"] == N and not warns_of(honest, "duplicate")
+    assert honest["low"] > 1 and honest["n_groups"] == N and honest["notes"] == []
 
 
 def test_preparation_is_fitted_inside_each_fold(command, titanic_path):
@@ -186,7 +187,7 @@ def test_preparation_is_fitted_inside_each_fold(command, titanic_path):
     assert fw.cross_validate(model, encoding.encode(tickets), y).estimate > 0.15
     # One far row would shrink the other rows' scale, if the scaler saw it from its test fold.
     far, target = X.assign(a=[1e3, *X["a"][1:]]), X["a"] + X["b"]
-    inside = fw.cross_validate(make_pipeline(StandardScaler(), Ridge()), far, target).estimate
+    inside = fw.risk_interval(make_pipeline(StandardScaler(), Ridge()), far, target).estimate
     before = fw.cross_validate(Ridge(), StandardScaler().fit_transform(far), target).estimate
     assert command(far, target)["estimate"] == pytest.approx(inside)
     assert inside != pytest.approx(before, rel=0.1)
@@ -217,4 +218,4 @@ def test_nearest_neighbours_break_ties_as_scikit_learn_does(command):
     even = fw.cross_val_predict(KNeighborsClassifier(2), [[0], [1], [2]], ["b", "c", "a"], cv="loo")
     assert even.tolist() == ["a", "a", "b"]
     own = "--model sklearn.neighbors:KNeighborsClassifier --param n_neighbors=3"
-    assert command(tied, WORDS, own)["estimate"] == fw.cross_validate(model, tied, WORDS).estimate
+    assert command(tied, WORDS, own)["estimate"] == fw.risk_interval(model, tied, WORDS).estimate

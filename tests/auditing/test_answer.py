@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
@@ -20,16 +21,53 @@ def answer(audit):
     return str(audit).partition("\n\n")[0]
 
 
-def test_a_rare_class_is_warned_of_and_gets_scores_that_suit_it():
-    result = fw.audit("ridge", X, X[:, 0] + NOISE > 2.6, quick=True)
-    assert "a class is rare" in answer(result)
+def rare(n=2000):
+    """About 3% positives, which a model ranks well and hardly ever predicts."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(n, 1))
+    return x, np.where(rng.random(n) < special.expit(2 * x[:, 0] - 5), "fraud", "ok")
+
+
+def test_a_rare_class_leads_with_a_score_that_suits_it_and_is_no_warning():
+    result = fw.audit("ridge", *rare(), quick=True)
+    assert (result.judged_by, result.against_baseline, result.warnings) == ("roc_auc", "better", [])
     assert {"balanced_accuracy", "average_precision", "recall"} <= result.scores.keys()
+    assert (result.loss, result.positive_class) == ("zero_one", "fraud")
+    assert result.estimate == pytest.approx(np.mean(rare()[1] == "fraud"))
 
 
-def test_a_stable_model_of_random_labels_is_no_better_than_the_baseline():
+def test_only_a_leading_error_rate_is_warned_of_for_a_rare_class():
+    assert "a class is rare" in answer(fw.audit("ridge", *rare(), loss="zero_one", quick=True))
+    by_recall = fw.audit("logistic", *rare(), scoring="recall", threshold=0.05, quick=True)
+    assert by_recall.warnings == []
+
+
+@pytest.mark.parametrize("score", ["recall", "specificity"])
+def test_a_score_that_a_constant_maximises_gives_no_verdict(score):
+    good = fw.audit("ridge", X, X[:, 0] + NOISE / 9 > 0, scoring=score, quick=True)
+    assert (good.against_baseline, good.warnings) == ("better", [])
+    assert "Do not rely" not in str(good) and "balanced accuracy" in answer(good)
+    assert "Do not rely" in answer(fw.audit("ridge", X, COINS, scoring=score, quick=True))
+
+
+def test_errors_that_nobody_asked_for_read_as_errors_and_keep_their_keys():
+    result = fw.audit("ridge", X, 100 * (X[:, 0] + NOISE), quick=True)
+    stored = result.to_dict()["scores"]["neg_root_mean_squared_error"]["estimate"]
+    assert stored == pytest.approx(-(result.estimate**0.5))
+    assert f"RMSE {-stored:.0f} (" in answer(result) and "baseline" not in str(result).lower()
+
+
+def test_a_notebook_shows_the_answer_and_keeps_markup_as_text():
+    result = fw.audit({"<b>one": Ridge(), "two": Ridge(9)}, X, X[:, 0] + NOISE, quick=True)
+    html = result._repr_html_()
+    assert "&lt;b&gt;one" in html and "<b>" not in html
+    assert "<table" in html and result.selected.with_limits(level=True) in html
+
+
+def test_a_stable_model_of_random_labels_is_no_better_than_a_constant():
     result = fw.audit(KNeighborsClassifier(1), X, COINS)
     assert "Do not rely on this model" in answer(result)
-    assert "stable, but no better than the baseline" in str(result)
+    assert "stable, but no better than a constant" in str(result)
 
 
 def test_twenty_models_of_noise_give_one_table_and_no_winner():
@@ -47,8 +85,10 @@ def test_a_perfect_model_still_gets_a_limit():
 def test_rows_in_time_order_are_told_the_argument_and_get_a_worse_estimate_with_it():
     table = pd.DataFrame({"hour": np.arange(300) / 7, "time": np.arange(300)})
     y = np.cumsum(NOISE)
-    shuffled, forward = (fw.audit("knn", table, y, quick=True, time=t) for t in (None, "time"))
-    assert "`time`" in " ".join(shuffled.warnings) and "`time`" not in str(forward)
+    with pytest.raises(ValueError, match="pass `time='time'`"):
+        fw.audit("knn", table, y, quick=True)
+    shuffled = fw.audit("knn", table, y, quick=True, independent=True)
+    forward = fw.audit("knn", table, y, quick=True, time="time")
     assert forward.estimate > 5 * shuffled.high
 
 
@@ -61,7 +101,7 @@ def test_quick_makes_only_the_fits_of_the_interval():
             return super().fit(X, y)
 
     result = fw.audit(Counted(), X, NOISE, quick=True)
-    assert (len(Counted.fits), result.beta, result.recommended_k) == (1 + 55, None, None)
+    assert (len(Counted.fits), result.beta, result.recommended_k) == (1 + 25, None, None)
 
 
 def test_the_baseline_is_the_best_constant_under_a_loss_of_unequal_costs():

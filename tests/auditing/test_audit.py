@@ -87,7 +87,7 @@ def test_a_sample_keeps_each_rows_group_weight_and_time():
 def test_the_baseline_of_even_classes_is_not_worse_than_chance():
     result = fw.audit("ridge", X, np.arange(N) % 2)
     assert result.baseline == 0.5
-    assert any("not shown to beat the baseline" in warning for warning in result.warnings)
+    assert any("not shown to beat a constant" in warning for warning in result.warnings)
 
 
 def test_models_are_compared_on_the_same_folds():
@@ -134,7 +134,7 @@ def test_columns_can_be_dropped_and_kept():
     table = X.assign(id=range(N), row=range(N))
     result = fw.audit(Ridge(), table, Y, drop=["b"], keep=["row"])
     assert result.dropped == {"b": "as asked", "id": "identifier"}
-    expected = fw.cross_validate(Ridge(), table[["a", "c", "row"]], Y).estimate
+    expected = fw.risk_interval(Ridge(), table[["a", "c", "row"]], Y).estimate
     assert result.estimate == pytest.approx(expected)
 
 
@@ -164,7 +164,7 @@ def test_rows_without_a_target_are_counted_and_left_out():
     result = fw.audit(Ridge(), X, Y.mask(Y.index < 7))
     assert (result.n_rows, result.n_rows_without_target) == (N - 7, 7)
     assert result.warnings[0] == "Left out 7 rows with a missing target."
-    assert result.estimate == pytest.approx(fw.cross_validate(Ridge(), X[7:], Y[7:]).estimate)
+    assert result.estimate == pytest.approx(fw.risk_interval(Ridge(), X[7:], Y[7:]).estimate)
 
 
 def test_a_subsample_is_announced():
@@ -184,7 +184,7 @@ def test_what_fails_on_small_parts_is_missing_rather_than_wrong():
     result = fw.audit(MeanOfManyRows(fewest=60), X, Y, details=True)
     assert result.recommended_k is None
     assert any("choice of k" in text and "needs more rows" in text for text in result.warnings)
-    assert result.details.learning_curve["n"].tolist() == [72]
+    assert result.details.learning_curve["n"].tolist() == [76]
     assert set(result.details.k_sweep["k"]) == {5, 10, 20}
 
 
@@ -211,7 +211,7 @@ def test_without_an_engine_the_worst_predicted_rows_are_tried():
     details, top = result.details, ((Y - Y.mean()).abs() / (N - 1)).nlargest(10)
     assert details.rows_tried == 20
     np.testing.assert_allclose(details.influence["change"], top)
-    assert details.learning_curve["n"].tolist() == [18, 36, 72]
+    assert details.learning_curve["n"].tolist() == [19, 38, 76]
     assert details.learning_curve["cv_error"].iloc[-1] == pytest.approx(result.estimate)
 
 

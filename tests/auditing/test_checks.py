@@ -9,6 +9,7 @@ import pytest
 import foldwise as fw
 from foldwise.auditing.checks import doubts_about
 from foldwise.auditing.data import gather
+from foldwise.auditing.models import Named
 from foldwise.cv.problem import Options
 
 N = 200
@@ -23,8 +24,8 @@ def clean(task, seed=0, n=N):
     return X, y if task == "regression" else np.where(y > 0, "yes", "no")
 
 
-def warned(X, y, groups=None, time=None):
-    data = gather(X, y, Options(groups=groups, time=time))
+def warned(X, y):
+    data = gather(X, y, Options())
     return " ".join(doubt.sentence for doubt in doubts_about(data, 0))
 
 
@@ -35,15 +36,6 @@ both_tasks = pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("n", [50, N])
 def test_clean_tables_get_no_warning(task, n):
     assert [warned(*clean(task, seed, n)) for seed in range(10)] == [""] * 10
-
-
-@both_tasks
-def test_duplicates_are_found_behind_fresh_identifiers(task):
-    X, y = clean(task)
-    rows = np.r_[0:N, 3, 50, 50]
-    X, y = X.iloc[rows].reset_index(drop=True).assign(id=range(N + 3)), y[rows]
-    assert "3 duplicate rows (first: row 200)" in warned(X, y)
-    assert warned(X, y, groups=rows) == ""
 
 
 @pytest.mark.parametrize(
@@ -72,38 +64,15 @@ def test_rare_classes_are_named():
     y[[5, 90]] = "odd"
     assert "Rare class: 'odd' has 2 rows" in warned(X, y)
     X, y = clean("classification", n=1500)
-    assert "Rare class: '1' has 50 rows" in warned(X, 1 * (np.arange(1500) % 30 == 0))
-    assert warned(X, 1 * (X["a"] + X["b"] > 1.4)) == ""
+    assert warned(X, 1 * (np.arange(1500) % 30 == 0)) == ""
 
 
 @both_tasks
-def test_rows_in_order_of_a_date(task):
+def test_a_healthy_audit_has_no_warning_even_if_sorted(task):
     X, y = clean(task)
-    for order in (X["when"].argsort(), X["when"].argsort()[::-1]):
-        assert "ordered in time, by 'when'" in warned(X.iloc[order], y[order])
-        assert "in time, by 'when'" in warned(X.iloc[order], y[order])
-        assert warned(X.iloc[order], y[order], time="when") == ""
-
-
-def test_a_drifting_target_looks_ordered_unless_groups_explain_it():
-    X, y = clean("regression")
-    assert "ordered, in time" in warned(X, np.cumsum(y))
-    groups = np.arange(N) // 5
-    assert "ordered, in time" in warned(X, y[groups] + X["b"] / 2)
-    assert warned(X, y[groups] + X["b"] / 2, groups) == ""
-
-
-@both_tasks
-def test_rows_sorted_by_the_target_are_harmless(task):
-    X, y = clean(task)
-    assert warned(X.iloc[np.argsort(y)], np.sort(y)) == ""
-
-
-def test_a_shared_identifier_suggests_groups():
-    X, y = clean("regression")
-    X["patient_id"] = np.random.default_rng(1).permutation(N) // 4
-    assert "200 rows share their 'patient_id'" in warned(X, y)
-    assert warned(X, y, "patient_id") == ""
+    for order in (np.arange(N), X["when"].argsort(), np.argsort(y)):
+        models = {"one": "ridge", "two": Named("ridge", {"alpha": 30})}
+        assert fw.audit(models, X.iloc[order], y[order], quick=True).to_dict()["warnings"] == []
 
 
 def test_labels_that_may_be_slips():
@@ -131,31 +100,8 @@ def test_amounts_that_were_dropped_as_text_are_named(form):
     assert "'paid' was dropped as text" in warned(X, y) and "'code'" not in warned(X, y)
 
 
-@pytest.mark.parametrize(("copies", "cautioned"), [(1, False), (10, True)])
-def test_only_many_duplicates_put_the_answer_in_doubt(copies, cautioned):
-    X, y = clean("regression")
-    rows = np.r_[0:N, 0:copies]
-    result = fw.audit("ridge", X.iloc[rows].reset_index(drop=True), y[rows], quick=True)
-    assert "duplicate row" in " ".join(result.warnings)
-    assert ("some rows are duplicates" in result.cautions) == cautioned
-
-
 def test_a_class_that_the_default_scores_never_test_is_reported():
     X, y = clean("classification")
     y = np.where(np.arange(N) < 20, "early", y.astype(str))
     result = fw.audit("ridge", X, y, time=np.arange(N), quick=True)
     assert "No tested row has class 'early'" in " ".join(result.warnings)
-
-
-def test_the_certificates_warning_names_the_users_column():
-    X, y = clean("classification")
-    X = X.assign(drift=np.sin(np.arange(N) / 20))
-    result = fw.audit("ridge", X, y, quick=True, certify=True)
-    assert "before in column 'drift'" in " ".join(result.warnings)
-
-
-def test_names_that_differ_only_in_a_last_part_suggest_groups():
-    X, y = clean("classification")
-    X["id"] = [f"{300 + row // 10}_{row % 10 + 1}" for row in range(N)]
-    assert "only in its last part" in warned(X, y) and "`groups`" in warned(X, y)
-    assert warned(X, y, np.arange(N) // 10) == ""

@@ -58,7 +58,7 @@ def test_segments_follow_the_rows_that_are_used():
 def test_the_threshold_speaks_of_the_audits_positive_class():
     y = np.where(np.quantile(Y, 0.93) < Y, "fraud", "honest")
     found = fw.audit(LogisticRegression(), X, y, scoring="recall", threshold=0.05, quick=True)
-    frame = found.predictions.to_frame().query("fit < 10").sort_values("row")
+    frame = found.predictions.to_frame().query("fit < 20").sort_values("row")
     called = frame.filter(like="fraud").iloc[:, 0] >= 0.05
     assert found.positive_class == "fraud"
     assert found.selected.estimate == pytest.approx(recall_score(y == "fraud", called))
@@ -94,7 +94,8 @@ def test_a_column_of_predictions_can_be_the_baseline(run):
         (["--baseline", "production"], "one of the models"),
         (["--baseline", "ridge"], "only model"),
         (["--margin", "0.1"], "--margin needs --baseline"),
-        (["--threshold", "0.1"], "--threshold needs --scoring"),
+        (["--gate"], "--gate needs --baseline"),
+        (["--row", "a"], "describe --predictions"),
         (["--predictions", "a", "--test-set", "--importance"], "takes no --importance"),
     ],
 )
@@ -102,3 +103,53 @@ def test_a_bad_question_is_refused_before_any_fit(run, monkeypatch, options, mes
     monkeypatch.setattr("foldwise.auditing.models.fit_to_all", None)
     code, text, error = run(*options)
     assert (code, text) == (2, "") and message in error
+
+
+def gate_table(loss_in_south):
+    """The new model errs less in the north, where most rows are."""
+    rng, n = np.random.default_rng(0), 4000
+    region = np.where(np.arange(n) % 4 == 0, "south", "north")
+    truth, luck = rng.integers(2, size=n), rng.random(n)
+    chances = np.where(region == "south", 0.2 + loss_in_south, 0.1)
+    old, new = truth ^ (luck < 0.2), truth ^ (luck < chances)
+    return pd.DataFrame({"price": truth, "old": old, "new": new, "region": region})
+
+
+@pytest.mark.parametrize(("loss", "code"), [(0.09, 1), (-0.02, 0)])
+def test_the_gate_fails_a_model_that_is_better_overall_and_worse_in_a_segment(run, loss, code):
+    asked, table = ["--predictions", "new", "--baseline", "old", "--test-set"], gate_table(loss)
+    found, text, _ = run(*asked, "--by", "region", "--gate", table=table)
+    assert found == code and "'new' is better than the baseline 'old'" in text
+    assert ("worse than the baseline in segment 'south'" in text) == bool(code)
+    assert ("Replace the baseline" in text) != bool(code)
+    found, text, _ = run(*asked, "--by", "region", "--json", table=table)
+    result, south = json.loads(text), table.query("region == 'south'")
+    gain = (south["old"] != south["price"]).mean() - (south["new"] != south["price"]).mean()
+    assert (found, result["passed"]) == (0, not code)
+    assert result["versus_segments"][1]["gain"] == pytest.approx(gain)
+    assert run(*asked, "--gate", table=table)[0] == 0
+
+
+def test_the_gate_passes_an_unchanged_model_and_fails_an_undecided_one(run):
+    table = TABLE.assign(old=X["a"], same=X["a"], other=X["a"] + X["b"] / 50)
+    asked = ["--baseline", "old", "--test-set", "--gate", "--predictions"]
+    assert [run(*asked, name, table=table)[0] for name in ("same", "other")] == [0, 1]
+
+
+@pytest.mark.parametrize("codes", [["1.1", "1.10"], ["01", "1"], ["9", "10"]])
+def test_segments_are_as_they_are_written_and_stay_numbers_for_the_model(run, codes):
+    table = TABLE.assign(code=np.resize(codes, N))
+    found = json.loads(run("--by", "code", "--json", table=table)[1])
+    assert [row["name"] for row in found["segments"]["code"]] == codes
+    assert found["estimate"] == json.loads(run("--json", table=table)[1])["estimate"]
+
+
+def test_with_time_the_score_is_given_period_by_period(run, tmp_path):
+    table = pd.concat([TABLE, TABLE.assign(price=Y + 0.5, b=X["a"])])
+    table["day"] = pd.date_range("2024-01-01", periods=2 * N)
+    asked = ["--predictions", "a", "--test-set", "--time", "day", "--json"]
+    periods = json.loads(run(*asked, table=table)[1])["periods"]
+    assert (len(periods), periods[0]["first"][:10], periods[0]["rows"]) == (10, "2024-01-01", 30)
+    assert periods[0]["estimate"] == pytest.approx(((Y - X["a"])[:30] ** 2).mean())
+    assert run("--time", "day", "--report", "a.html", table=table)[0] == 0
+    assert "<h2>Period by period</h2>" in (tmp_path / "a.html").read_text(encoding="utf-8")

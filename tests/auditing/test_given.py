@@ -44,26 +44,31 @@ def run(tmp_path, capsys):
 )
 def test_a_column_gets_the_librarys_interval(run, column, method, scoring):
     y, given = TABLE["churned"], {method: TABLE[column]}
-    for flags, predictions, code in (
-        (["--test-set"], fw.Predictions.from_test_set(y, **given), "fixed_model"),
-        (["--fold", "part"], fw.Predictions.from_folds(y, TABLE["part"], **given), "one_run"),
+    for flags, predictions in (
+        (["--test-set"], fw.Predictions.from_test_set(y, **given)),
+        (["--fold", "part"], fw.Predictions.from_folds(y, TABLE["part"], **given)),
     ):
         found = run("--predictions", column, "--scoring", scoring, *flags)
         expected = predictions.interval(scoring)
         assert found["scores"][scoring] == pytest.approx(
             {end: getattr(expected, end) for end in ("estimate", "low", "high")}
         )
-        assert found["warning_codes"] == [code]
+        assert found["warnings"] == []
 
 
 @pytest.mark.parametrize(
     ("flags", "changes", "cause"),
     [
-        ([], {}, "needs either --test-set"),
-        (["--test-set", "--fold", "part"], {}, "needs either --test-set"),
+        ([], {}, "If the folds are lost"),
+        (["--test-set", "--fold", "part"], {}, "not both"),
         (["--test-set", "--model", "ridge"], {}, "takes no --model"),
-        (["--test-set"], {"chance": 100 * TABLE["chance"]}, "probability of 'yes', from 0 to 1"),
-        (["--test-set"], {"chance": TABLE["chance"].drop(6)}, "'chance' is missing in 1 of the"),
+        (["--test-set", "--scoring", "brier"], {"chance": 100 * TABLE["chance"]}, "predict_proba"),
+        (["--test-set", "--scoring", "f1"], {"chance": TABLE["margin"]}, "can only rank the rows"),
+        (["--test-set"], {"chance": TABLE["label"].replace("no", "perhaps")}, "'perhaps' in row 1"),
+        (["--test-set", "--row", "part"], {}, "needs --fold"),
+        (["--test-set", "--weight", "margin"], {}, "weight 'margin' is '-0.1321' in row 2"),
+        (["--test-set", "--time", "label"], {}, "time 'label' is 'no' in row 1"),
+        (["--test-set"], {"chance": TABLE["chance"].drop(6)}, "missing, or NaN, in row 7"),
         (["--fold", "part"], {"part": 1}, "single fold"),
     ],
 )
@@ -71,10 +76,10 @@ def test_a_bad_column_or_flag_is_named(run, flags, changes, cause):
     assert cause in run("--predictions", "chance", *flags, table=TABLE.assign(**changes))
 
 
-def test_whoever_reads_the_first_of_several_estimates_is_warned(run):
+def test_whoever_reads_the_first_of_several_estimates_is_told(run):
     found = run("--predictions", "label", "--predictions", "chance", "--test-set")
     assert found["estimate"] == found["models"][0]["estimate"]
-    assert found["warning_codes"][-1] == "first_model" and "'label'" in found["warnings"][-1]
+    assert "first model given, 'label'" in found["notes"][-1]
     result = fw.audit(["knn", "ridge"], SIGNAL[:, None], TABLE["churned"], quick=True)
     with pytest.warns(UserWarning, match="audit.estimate is that of the first model given, 'knn'"):
         assert result.estimate == result.models[0].estimate

@@ -44,7 +44,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_raw_titanic(titanic_path, capsys):
     assert main(["audit", str(titanic_path), "--target", "Survived", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
-    expected = {"n_rows": 891, "task": "classification", "loss": "zero_one", "k": 10, "level": 0.95}
+    expected = {"n_rows": 891, "task": "classification", "loss": "zero_one", "k": 20, "level": 0.95}
     assert result | expected == result
     assert 0.15 < result["low"] < result["estimate"] < result["high"] < 0.25
     assert result["baseline"] == pytest.approx(342 / 891)
@@ -58,7 +58,7 @@ def test_the_lines_hold_the_figures_of_the_json(run):
         [line.split()[0] for line in block.splitlines() if line[0] != " "]
         for block in text.split("\n\n")
     ]
-    assert labels[0] == ["Estimate", "Baseline", "Scores", "Next"]
+    assert labels[0] == ["Estimate", "Constant", "Scores", "Next"]
     assert (labels[1], labels[2][0]) == (["Warnings"], "Data")
     assert "{estimate:.2f} (95% interval {low:.2f} to {high:.2f})".format(**result) in " ".join(
         text.split()
@@ -138,7 +138,7 @@ def test_an_own_model_that_prints_leaves_the_json_clean(run):
         "from sklearn.linear_model import Ridge\nprint('loading')\nmodel = Ridge(alpha=7)\n"
     )
     _, out, err = run("--model", "chatty_model:model", "--json")
-    expected = fw.cross_validate(Ridge(alpha=7), TABLE[["a", "b"]], TABLE["price"]).estimate
+    expected = fw.risk_interval(Ridge(alpha=7), TABLE[["a", "b"]], TABLE["price"]).estimate
     assert (json.loads(out)["estimate"], err) == (pytest.approx(expected), "loading\n")
 
 
@@ -175,7 +175,7 @@ def test_flags_override_the_task_and_the_columns(run):
         ("--encoding klingon", {}, "unknown encoding"),
         ("--certify", {}, "needs a bounded loss"),
         ("--scoring roc_auc", {}, "needs a classifier"),
-        ("--weight a", {}, "weight is negative"),
+        ("--weight a", {}, "the weight 'a' is '-0.5357' in row 3"),
         ("--k 50", {}, "40 rows"),
         ("--seed -1", {}, "must be between 0"),
         ("--report t.csv", {}, "an .html file"),

@@ -1,35 +1,33 @@
 """`audit`, step by step."""
 
-from contextlib import contextmanager
-from collections.abc import Iterator
-from foldwise.cv.leakage import LeakError
-from foldwise.auditing import given
-from foldwise.auditing.scoring import AT_THRESHOLD
-from foldwise.metrics.scoring import positive_class
-from foldwise.diagnostics.diagnostic import unsaid
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 from sklearn import config_context
 
-from foldwise.auditing import checks, models
+from foldwise.auditing import checks, given, models
 from foldwise.auditing.data import Data, gather
 from foldwise.auditing.measure import AuditContext, cross_validate
 from foldwise.auditing.results import Audit, Difference
+from foldwise.auditing.scoring import AT_THRESHOLD
+from foldwise.cv.leakage import LeakError
 from foldwise.cv.problem import Options
 from foldwise.cv.refit import executing
 from foldwise.cv.rows import check_count
-from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import describe, option
+from foldwise.diagnostics.diagnostic import unsaid
+from foldwise.display.wording import describe, option, quote
 from foldwise.inference.compare import about_fitted
 from foldwise.inference.comparison import check_baseline, rank
 from foldwise.inference.interval import reported_limits
 from foldwise.inference.segments import by_segment
 from foldwise.metrics.losses import RowLoss, Task, brier, zero_one
+from foldwise.metrics.scoring import positive_class
 from foldwise.seeds import stream
 from foldwise.tables.columns import MIN_ROWS
 
@@ -135,9 +133,17 @@ def audit(
     options = replace(options, task=task or models.task_of(*wanted.values()))
     if threshold is not None and scoring is None:
         options = replace(options, scoring=AT_THRESHOLD)
-    data = gather(X, y, options, drop, keep, by)
-    estimators = models.build(wanted, data.task)
-    used = _sample(data, estimators, max_rows) if estimators else data
+    estimators: dict[str, Any] = {}
+    if all(isinstance(each, given.Given) for each in wanted.values()):
+        # The lines of a file of predictions may be repeats, so they are not yet rows to look at.
+        lines = gather(X, y, replace(options, independent=True), drop, keep, by)
+        lines = replace(lines, options=replace(lines.options, independent=independent))
+        predictions, data = given.read(wanted, lines)
+        used = data
+    else:
+        data = gather(X, y, options, drop, keep, by)
+        estimators = models.build(wanted, data.task)
+        used = _sample(data, estimators, max_rows)
     # Inside this context, `progress=False` holds for every step.
     silence = executing(0, progress=False if progress is False else None)
     with warnings.catch_warnings(record=True, action="default") as caught, silence:
@@ -146,12 +152,15 @@ def audit(
             prepared = True if prepare is None and models.in_catalogue(wanted[name]) else prepare
             with _naming_leak(name if len(wanted) > 1 else None):
                 fits[name] = models.fit_to_all(name, each, used, prepared)
-                for dense in data.dense_samples(len(used.y), stream(random_state, "audit", "dense")):
+                for dense in data.dense_samples(
+                    len(used.y), stream(random_state, "audit", "dense")
+                ):
                     models.on_inputs(each, dense, fits[name].inputs)
             _check_questions(fits[name], used, len(wanted), importance, certify)
         # The fits above have checked the parameters.
         with config_context(skip_parameter_validation=True):
-            predictions = cross_validate(fits, used) if fits else given.on_rows(wanted, data)
+            if fits:
+                predictions = cross_validate(fits, used)
             # A margin is in the units of the leading score, so the data must not choose that.
             context = AuditContext(used, fits, predictions, quick, loss is not None or margin > 0)
             result = _rank_models(context, data, baseline, margin, details)
@@ -208,18 +217,20 @@ def _rank_models(
     level, seed = float(options.level), int(options.random_state)
     examined = [context.examine(name, details) for name in scored]
     judged = [own.judged for own in scored.values()]
-    comparison = rank(context.predictions, judged, level, seed, baseline, margin)
+    comparison = rank(
+        context.predictions, judged, level, seed, baseline, margin, context.data.segments
+    )
     useless = {} if all(each.inputs == "all" for each in fits.values()) else data.useless
     classes, groups = data.problem.classes, context.data.problem.group_labels
     constant, rival = context.loss_constant, context.score_constant
     losses = {name: own.loss for name, own in scored.items() if own.loss}
-    named = next(iter(context.predictions.values())).positive
+    first = next(iter(context.predictions.values()))
     return Audit(
         target=data.target,
         task=data.task,
         n_classes=None if classes is None else len(classes),
-        n_rows=len(data.y),
-        n_rows_used=len(context.data.y),
+        n_rows=first.plan.n_distinct or len(data.y),
+        n_rows_used=first.plan.n_distinct or len(context.data.y),
         n_rows_without_target=data.n_without_target,
         n_groups=None if groups is None else len(np.unique(groups)),
         columns=[str(name) for name in data.table if name not in useless] if fits else [],
@@ -227,7 +238,9 @@ def _rank_models(
         seed=seed,
         quick=context.quick,
         weighted=options.sample_weight is not None,
-        positive_class=positive_class(options.scoring, data.y, classes, options.pos_label, named),
+        positive_class=positive_class(
+            options.scoring, data.y, classes, options.pos_label, first.positive
+        ),
         judged_by=None if judged[0] in losses.values() else judged[0].score.name,
         contested_by=context.contest[1].values.score.label.text,
         baseline=None if constant is None else constant.values.estimate,
@@ -279,7 +292,7 @@ def _with_doubts(
         *about_data,
         *about_intervals,
         *about_models,
-        *checks.about_segments(result.segments),
+        *checks.about_segments(result.segments, result.comparison),
         *context.diagnostics,
         *(about_fitted(estimators) if len(estimators) > 1 else ()),
     ]

@@ -37,7 +37,7 @@ CAUTIONS = {
 }
 """In a few words, each doubt that may make the figures too good."""
 
-_HARMLESS = ("not_pooled", "inner_groups")
+_HARMLESS = ("not_pooled", "inner_groups", "small_segment")
 _MOST_RELAYED = 5
 _LEAK_ROWS = 20_000
 # A number before its unit, or after its currency: 12 kg, 3,50 zł, EUR 12, CHF1'200.50.
@@ -52,10 +52,6 @@ def doubts_about(data: Data, seed: int, has_features: bool = True) -> list[Diagn
         *(Diagnostic("labels", text) for text in _doubtful_labels(data)),
         *(Diagnostic("columns", text) for text in _doubtful_columns(data) if has_features),
     ]
-
-
-
-
 
 
 def _leaks(data: Data, seed: int) -> Iterator[Diagnostic]:
@@ -121,7 +117,7 @@ def _rare(sizes: pd.Series) -> str:
 
 
 def _doubtful_labels(data: Data) -> Iterator[str]:
-    if data.y.dtype.kind != "U":
+    if data.y.dtype.kind not in "OU":
         return
     classes = pd.Series(np.unique(data.y))
     if alike := _spelt_alike(classes):
@@ -199,16 +195,17 @@ def about_intervals(best: ModelAudit, compared: Comparison, is_unasked: bool) ->
     unsaid = [each for each in dict.fromkeys(further) if each not in said]
     if is_unasked:
         unsaid = [each for each in unsaid if each.code == "untested_class"][:1]
-    return [*compared.diagnostics, *unsaid]
+    # The answer has a line of its own for the best constant.
+    return [each for each in [*compared.diagnostics, *unsaid] if each.code != "like_constant"]
 
 
-def about_segments(segments: dict[str, Segments]) -> list[Diagnostic]:
-    """The doubts that the score on all rows does not share."""
+def about_segments(segments: dict[str, Segments], compared: Comparison) -> list[Diagnostic]:
+    """The doubts that neither the score on all rows nor the comparison has raised."""
     return [
         replace(each, sentence=f"By {quote(column)}: {each.sentence}")
         for column, result in segments.items()
         for each in result.diagnostics
-        if each not in result.overall.diagnostics
+        if each not in [*result.overall.diagnostics, *compared.diagnostics]
     ]
 
 

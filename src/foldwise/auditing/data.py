@@ -119,7 +119,7 @@ class Data:
     same in plain columns, indexed by the user's row labels; it has no columns if X is no table, as
     a sparse matrix is not. `useless` gives the columns that a model should not see, with reasons.
     `set_aside` gives those taken out of X. `options` hold the task, and values for these rows.
-    `problem` is the rows as the library has checked them, with the ways in which they may be related.
+    `problem` is the rows as the library has checked them, with their suspects.
     """
 
     X: Features
@@ -152,7 +152,6 @@ class Data:
     def features(self) -> pd.DataFrame:
         return self.table.drop(columns=list(self.useless))
 
-
     @cached_property
     def width(self) -> int:
         """About how many columns a learner gets once they are prepared."""
@@ -169,8 +168,8 @@ class Data:
         return np.sort(order[(np.arange(size) * n + rng.integers(n)) // size])
 
     def on_rows(self, rows: np.ndarray) -> "Data":
-        """Some of the rows, in order. What was decided on all rows holds for them."""
-        if len(rows) == len(self.y):
+        """Some of the rows. What was decided on all rows holds for them."""
+        if np.array_equal(rows, np.arange(len(self.y))):
             return self
         given = {name: getattr(self.options, name) for name in _ROLES}
         cut = {name: each.iloc[rows] for name, each in given.items() if each is not None}

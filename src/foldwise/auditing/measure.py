@@ -1,11 +1,10 @@
 """Everything that an audit measures of one model."""
 
-from foldwise.metrics.score import Score
-from functools import cached_property, partial
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from foldwise.auditing import scoring
 from foldwise.auditing.data import Data
 from foldwise.auditing.models import Fitted, cause_of, columns_of, without_each_column
 from foldwise.auditing.results import CURVE_COLUMNS, SWEEP_COLUMNS, Details, ModelAudit, Standing
-from foldwise.auditing.scoring import BestConstant, Scored
+from foldwise.auditing.scoring import BestConstant
 from foldwise.cv.estimators import offers
 from foldwise.cv.folds import partition
 from foldwise.cv.problem import Options, Problem
@@ -35,8 +34,10 @@ from foldwise.inference.learning_curve import LearningCurve, count_halvings, cur
 from foldwise.inference.limits import limits, sampling_variance
 from foldwise.inference.plan import FEWEST_FOLDS, NO_SETS, USUAL_FOLDS, Plan, draw_plan
 from foldwise.inference.predictions import Predictions, held_out
+from foldwise.inference.segments import by_segment
 from foldwise.inference.stability import stability
 from foldwise.metrics.losses import NAMED, Response
+from foldwise.metrics.score import Score
 from foldwise.seeds import stream
 
 UNSTABLE = 0.2
@@ -204,19 +205,17 @@ class AuditContext:
         return "better" if high < 0 else "worse" if low > 0 else "undecided"
 
     def periods(self, name: str) -> pd.DataFrame | None:
-        """The judging score of the rows of each period alone. It is NaN where it is undefined."""
+        """The judging score in each period. Without a column of times, the rows' names stand in."""
         model, score = self.predictions[name], self.scored[name].judged.score
-        if self.options.time is None or model.plan.units is None:
+        plan, index = model.plan, self.data.table.index
+        if not plan.in_time_order:
             return None
-        run, rows = held_out(model, score.response, score.threshold)[0], []
-        times = self.options.time.iloc[model.plan.rows]
-        for _, own in pd.Series(range(len(times))).groupby(model.plan.units):
-            estimate = math.nan
-            with suppress(ValueError, ZeroDivisionError):
-                value = score.value(run.y[own], run.own[own], run.weights[own])
-                estimate = score.reported(score.best - value)
-            rows.append((times.iloc[own].min(), times.iloc[own].max(), len(own), estimate))
-        return pd.DataFrame(rows, columns=["first", "last", "rows", "estimate"])
+        period = np.zeros(plan.n, int)
+        period[plan.rows] = plan.units
+        found = by_segment(model, pd.Categorical(period), score, self.options.level)
+        times = pd.Series(index if self.options.time is None else self.options.time.array)
+        spans = times.iloc[plan.rows].groupby(period[plan.rows]).agg(first="min", last="max")
+        return spans.join(found.table.set_index("name")).reset_index(drop=True)
 
     def _with_stability_and_choice(self, model: ModelAudit, rows: np.ndarray) -> ModelAudit:
         name, options = model.model, self.options
@@ -264,7 +263,7 @@ class AuditContext:
 
 def _beta_limit(loss: Influences | None, constant: BestConstant | None) -> float | None:
     """A share of the loss's deviation between rows. A model with no errors gets that of one error,
-    or for an unbounded loss that of rounding, so that one small change does not make it unstable."""
+    or for an unbounded loss that of rounding, so that a small change does not make it unstable."""
     if loss is None or constant is None:
         return None
     if loss.range.is_rate:

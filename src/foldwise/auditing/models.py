@@ -1,7 +1,7 @@
 """The models of an audit: what each is given, and how much work it may take."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -11,17 +11,15 @@ from sklearn.pipeline import Pipeline
 
 from foldwise import catalogue
 from foldwise.auditing.data import Data, Encoding, without_columns
+from foldwise.auditing.given import Given
 from foldwise.cv import refit
 from foldwise.cv.arguments import with_estimator
 from foldwise.cv.estimators import check_estimator, classifies
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import Features, is_frame
-from foldwise.display.wording import listing, option, quote
-from foldwise.inference.collecting import from_rows
+from foldwise.display.wording import listing, option
 from foldwise.inference.importance import column_sets, made_constant
-from foldwise.inference.predictions import Predictions
-from foldwise.metrics.losses import Response, Task
-from foldwise.tables.columns import refuse_gaps
+from foldwise.metrics.losses import Task
 
 Inputs = Literal["prepared", "kept", "all", "predictions"]
 
@@ -40,8 +38,6 @@ class Named:
     def __str__(self) -> str:
         params = ", ".join(f"{name}={value!r}" for name, value in self.params.items())
         return f"{self.kind}({params})" if params else self.kind
-
-
 
 
 @dataclass(frozen=True)
@@ -76,9 +72,7 @@ def name_models(estimators: Any) -> dict[str, Any]:
 def task_of(*models: Any) -> Task | None:
     """The task of the first of the user's own estimators, which can do only one."""
     for model in models:
-        if isinstance(model, Predictions):
-            return "regression" if model.classes is None else "classification"
-        if not in_catalogue(model):
+        if not in_catalogue(model) and not isinstance(model, Given):
             estimator = catalogue.load(model.kind) if isinstance(model, Named) else model
             check_estimator(estimator)
             try:
@@ -93,15 +87,10 @@ def in_catalogue(model: Any) -> bool:
 
 
 def build(models: dict[str, Any], task: Task) -> dict[str, Any]:
-    """The estimators, or none if the models are known only by their predictions."""
     estimators = {}
-    if all(isinstance(model, Predictions) for model in models.values()):
-        return {}
     for name, model in models.items():
         if isinstance(model, Named):
             estimators[name] = catalogue.make_learner(model.kind, task, model.params)
-        elif isinstance(model, Predictions):
-            raise TypeError("to set Predictions against estimators, use compare")
         elif task_of(model) == task:
             estimators[name] = model
         else:
@@ -198,7 +187,7 @@ def with_baseline(models: dict[str, Any], baseline: Any) -> tuple[dict[str, Any]
     alike = [name for name, each in models.items() if getattr(each, "kind", None) == baseline]
     if len(alike) == 1 and len(models) > 1:
         return models, alike[0]
-    refits = not any(isinstance(each, Predictions) for each in models.values())
+    refits = not any(isinstance(each, Given) for each in models.values())
     if refits and (baseline in catalogue.KINDS or ":" in baseline):
         return models | {baseline: Named(baseline)}, baseline
     return models, baseline
@@ -217,7 +206,3 @@ def without_each_column(fitted: Fitted, data: Data) -> Iterator[tuple[Any, Featu
             yield name, made_constant(fitted.problem.X, positions)
         else:
             yield name, encoding.encode(pd.DataFrame(made_constant(data.features, positions)))
-
-
-
-

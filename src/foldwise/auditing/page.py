@@ -1,12 +1,12 @@
 """An audit as one self-contained HTML page, with its figures."""
 
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.calibration import CalibrationDisplay
 from sklearn.metrics import PrecisionRecallDisplay, PredictionErrorDisplay, RocCurveDisplay
 
 from foldwise.auditing import summary
@@ -28,8 +28,8 @@ from foldwise.display.theme import (
     panels,
     theme,
 )
-from foldwise.display.wording import number, quote
-from foldwise.inference.comparison import Comparison, versus_finding
+from foldwise.display.wording import describe, number, quote
+from foldwise.inference.comparison import Comparison
 from foldwise.inference.importance import Importance
 from foldwise.inference.learning_curve import LearningCurve
 from foldwise.inference.segments import Segments
@@ -37,7 +37,7 @@ from foldwise.tables.columns import Reason
 
 _STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PURPLE, ":")]
 _REFERENCE = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
-_MOST_POINTS, _ROWS_PER_BIN = 2000, 30
+_MOST_POINTS = 2000
 _SHOWN_COLUMNS = 12
 _LONGEST_CELL = 40
 
@@ -53,21 +53,25 @@ def audit_page(audit: Audit, source: str) -> str:
     places = audit.comparison.table["name"].tolist()
     with theme(width=4.0, font_size=9.5):
         forests = [_image(title, drawing) for title, drawing in _forests(audit).items()]
+        periods = None
+        if audit.periods is not None and audit.periods["estimate"].notna().any():
+            periods = _image("Period by period", _over_time(audit, audit.periods))
         sections = [
             (model, _images(audit, model, details), _influence(audit, details.influence))
             for model in sorted(audit.models, key=lambda model: places.index(model.model))
             if (details := model.details)
         ]
     values = {"audit": audit, "source": source, "forests": forests, "sections": sections}
-    return render_page(Path(__file__).with_name("page.html"), summary=summary, **values)
+    return render_page(
+        Path(__file__).with_name("page.html"), summary=summary, periods=periods, **values
+    )
 
 
 def _forests(audit: Audit) -> dict[str, Drawing]:
     """By the titles of the tables that they show."""
     drawings, joint = {}, "The limits hold for all models at once."
     if audit.versus is not None:
-        finding = versus_finding(audit.versus, audit.baseline_model, audit.margin)
-        caption = f"{finding} A line to the right of 0 shows a gain. {joint}"
+        caption = f"{audit.comparison.finding()} A line to the right of 0 shows a gain. {joint}"
         drawings["Gains over the baseline"] = _forest(audit.comparison, caption)
     elif len(audit.models) > 1:
         caption = (
@@ -76,7 +80,10 @@ def _forests(audit: Audit) -> dict[str, Drawing]:
         )
         drawings["Ranking"] = _forest(audit.comparison, caption)
     for column, segments in audit.segments.items():
-        caption = f"{segments.finding()} The limits hold for all segments at once."
+        finding = segments.finding() if audit.versus is None else ""
+        caption = (
+            f"The score of {quote(audit.best)} in each segment, beside that on all rows. {finding}"
+        )
         drawings[f"Segments by {column}"] = _forest(segments, caption)
     if (importance := audit.importance) is not None:
         about = "Each line is the gain over the model refitted without that column."
@@ -93,7 +100,7 @@ def _images(audit: Audit, model: ModelAudit, details: Details) -> list[Image]:
         title = "Precision and recall" if precision else "ROC curve"
         drawings[title] = _ranking_curve(audit, details, precision)
     if "predict_proba" in details.held_out:
-        drawings["Calibration"] = _calibration(audit, details)
+        drawings["Calibration"] = _calibration(audit, model)
     if details.curve is not None:
         drawings["Learning curve"] = _learning_curve(details.curve)
     if len(details.k_sweep):
@@ -128,7 +135,9 @@ def _cell(value: Any) -> str:
 
 
 def _forest(result: Comparison | Segments | Importance, caption: str) -> Drawing:
-    figure, grid = panels(lines=1.5 * min(len(result.table), MOST_ROWS) + 6, span=1.25)
+    gains = getattr(result, "segments", None)
+    rows = len(result.table) + (0 if gains is None else len(gains))
+    figure, grid = panels(lines=1.5 * min(rows, MOST_ROWS) + 6, span=1.25)
     result.plot(grid[0, 0])
     return Drawing(figure, caption)
 
@@ -158,7 +167,7 @@ def _k_sweep(audit: Audit, model: ModelAudit, sweep: pd.DataFrame) -> Drawing:
     legend_above(figure)
     log_x(axes, means.index)
     axes.set_xlabel("folds, k")
-    axes.set_ylabel(audit.winner.risk.label.text, parse_math=False)
+    axes.set_ylabel(describe(audit.loss), parse_math=False)
     return Drawing(figure, caption)
 
 
@@ -208,26 +217,30 @@ def _ranking_curve(audit: Audit, details: Details, precision: bool) -> Drawing:
     )
 
 
-def _calibration(audit: Audit, details: Details) -> Drawing:
+def _calibration(audit: Audit, model: ModelAudit) -> Drawing:
     figure, grid = panels(aspect=0.62)
-    axes, bins = grid[0, 0], int(np.clip(len(details.y) // _ROWS_PER_BIN, 3, 10))
-    for truth, probability, style in _curves(audit, details):
-        # Quantiles would merge the bins of a model that gives few different probabilities.
-        strategy = "quantile" if len(np.unique(probability)) > 2 * bins else "uniform"
-        drawn = CalibrationDisplay.from_predictions(
-            truth, probability.clip(0, 1), n_bins=bins, strategy=strategy, ref_line=False, ax=axes
-        )
-        drawn.line_.set(**style)
-    top = max(*axes.dataLim.max, 0.01)
-    axes.plot([0, top], [0, top], label="calibrated", **_REFERENCE)
-    axes.set(xlabel="predicted probability", ylabel="observed share")
-    _finish(figure)
-    rows = "Held-out rows, unweighted," if audit.weighted else "Held-out rows"
+    model.predictions.plot_calibration(grid[0, 0], pos_label=audit.positive_class)
     return Drawing(
         figure,
-        f"{rows} in up to {bins} bins of predicted "
-        "probability. On the diagonal, the probabilities can be taken at face value. "
-        + _key(audit, details),
+        "Held-out rows in up to ten bins of predicted probability. On the diagonal, the "
+        "probabilities can be taken at face value.",
+    )
+
+
+def _over_time(audit: Audit, periods: pd.DataFrame) -> Drawing:
+    figure, grid = panels(aspect=0.5, span=1.5)
+    axes, places, overall = grid[0, 0], np.arange(len(periods)), audit.selected
+    axes.vlines(places, periods["low"], periods["high"], color=COLOURS["cv"], linewidth=0.8)
+    axes.plot(places, periods["estimate"], "o-", color=COLOURS["cv"], label="one period")
+    axes.axhline(overall.estimate, label="all periods", **_REFERENCE)
+    axes.set_xticks(places, periods["first"].map(_cell), rotation=30, ha="right", parse_math=False)
+    axes.set_xlabel("start of the period")
+    axes.set_ylabel(textwrap.fill(overall.label.text, 30), parse_math=False)
+    legend_above(figure)
+    return Drawing(
+        figure,
+        f"The {overall.label.text} of {quote(audit.best)} in each period, with limits that hold "
+        "for all periods at once. A drift means that the last periods say most about the next one.",
     )
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.auditing.models import Inputs
-from foldwise.auditing.summary import answer, summarise
+from foldwise.auditing.summary import about_audit, answer, remarks, summarise, tables
+from foldwise.display.showing import Block, plain
 from foldwise.display.wording import quote
 from foldwise.inference.certificate.certify import Certificate
 from foldwise.inference.choose_k import Choice
@@ -186,7 +187,8 @@ class Audit(Result):
     passed : bool or None
         As in `compare`, whose gains in each segment are in ``comparison.segments``.
     periods : DataFrame or None
-        With `time`, the best model's `estimate` on the `rows` from each `first` to `last` time.
+        With `time`, the best model's `estimate`, `low` and `high` on the `rows` of each period,
+        from its `first` to its `last` time.
     importance : Importance or None
         With ``importance=True``, what each column adds to the best model.
     methods : str
@@ -253,7 +255,6 @@ class Audit(Result):
     plan, loss = _of("winner.predictions", "plan"), _of("winner.risk", "name")
     k, in_time_order = _of("plan", "k"), _of("plan", "in_time_order")
 
-
     @property
     def winner(self) -> ModelAudit:
         return next(model for model in self.models if model.model == self.best)
@@ -267,6 +268,11 @@ class Audit(Result):
 
     def finding(self) -> str:
         return " ".join(sentence for _, sentence in answer(self))
+
+    def blocks(self) -> list[Block]:
+        first, last = [*answer(self), *remarks(self)], about_audit(self)
+        before, after = ([f"{label}: {text}" for label, text in lines] for lines in (first, last))
+        return [*before, *tables(self).values(), *after]
 
     def __repr__(self) -> str:
         return summarise(self)
@@ -282,22 +288,22 @@ class Audit(Result):
             for model in self.models
         ]
         findings: dict[str, Any] = _pick(self, _AUDIT_KEYS) | {
-            "score_baseline": self.score_baseline and list(self.score_baseline),
             "models": models,
             "differences": list(map(asdict, self.differences)),
             "selected": _pick(self.selected, _ENDS),
             "certificate": self.certificate and _pick(self.certificate, _ENDS),
-            "versus": None if self.versus is None else _records(self.versus),
-            "segments": {name: _records(each.table) for name, each in self.segments.items()},
-            "importance": self.importance and _records(self.importance.table),
+            "versus": self.versus,
+            "versus_segments": _named(self.comparison.segments, "segment"),
+            "periods": self.periods,
+            "segments": {name: _named(each.table) for name, each in self.segments.items()},
+            "importance": self.importance and _named(self.importance.table),
             "warning_codes": [each.code for each in self.diagnostics if not each.is_note],
-            "notes": self.notes,
+            "notes": [each.sentence for each in self.diagnostics if each.is_note],
         }
         if len(models) > 1:
-            first = self._about_first("The top-level estimate, low, high and scores are those")
-            findings["warnings"] = [*self.warnings, first]
-            findings["warning_codes"].append("first_model")
-        return models[0] | findings
+            subject = "The top-level estimate, low, high and scores are those"
+            findings["notes"].append(self._about_first(subject))
+        return plain(models[0] | findings)
 
     def _about_first(self, subject: str) -> str:
         score = f", which ranks by {self.judged_by} and not by the loss" if self.judged_by else ""
@@ -307,10 +313,9 @@ class Audit(Result):
         )
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Names as text, and None for a figure that is missing or infinite, which JSON cannot hold."""
-    known = table.assign(name=table["name"].map(str)).replace([np.inf, -np.inf], np.nan)
-    return known.astype(object).where(known.notna(), None).to_dict("records")
+def _named(table: pd.DataFrame | None, names: str = "name") -> pd.DataFrame | None:
+    """With its names as text."""
+    return None if table is None else table.assign(**{names: table[names].map(str)})
 
 
 def _pick(result: Any, keys: tuple[str, ...]) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -53,18 +52,6 @@ class BestConstant(NamedTuple):
     def is_unbeatable(self) -> bool:
         """Whether it has the best score that there is, as always saying yes has under recall."""
         return math.isclose(self.values.mean, self.values.score.low, abs_tol=1e-12)
-
-
-
-
-
-
-
-
-
-
-
-
 
 
 def wanted_scores(data: Data, responses: Collection[Response], labels: bool = True) -> Options:
@@ -130,7 +117,9 @@ def score_all(models: dict[str, Predictions], data: Data, by_loss: bool) -> dict
             f"{quote(markers[0])} holds neither labels nor probabilities, so it can only rank the "
             f"rows. Judge each model by {option('scoring', 'roc_auc')}, or give a column of labels"
         )
-    return {name: Scored(losses.get(name), scores[name], judged[name], undefined) for name in models}
+    return {
+        name: Scored(losses.get(name), scores[name], judged[name], undefined) for name in models
+    }
 
 
 def under(models: dict[str, Predictions], score: str, data: Data) -> dict[str, Influences]:
@@ -153,7 +142,9 @@ def _default_scores(
     found = {}
     for name in wanted.scoring:
         try:
-            found[name] = influences_of(model, scores_of(model, replace(wanted, scoring=name))[name])
+            found[name] = influences_of(
+                model, scores_of(model, replace(wanted, scoring=name))[name]
+            )
         except ValueError as error:
             undefined.append(Diagnostic("undefined", f"Left out a score, since {error}.", (), True))
     return found
@@ -168,12 +159,6 @@ def constant_under(model: Predictions, score: Score) -> BestConstant:
     )
     outputs = {score.response: constant.for_rows(len(plan.splits.scored.rows))}
     return BestConstant(influences_of(replace(model, outputs=outputs), score), constant.rule)
-
-
-
-
-
-
 
 
 class Constant(NamedTuple):

@@ -7,13 +7,22 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from foldwise.auditing.scoring import OF_ONE_CLASS
-from foldwise.display.wording import count, is_on_command_line, listing, number, quote, with_limits
+from foldwise.display.showing import aligned
+from foldwise.display.wording import (
+    count,
+    describe,
+    is_on_command_line,
+    listing,
+    number,
+    option,
+    printable,
+    quote,
+    with_limits,
+)
 from foldwise.inference.certificate.certify import Certificate
-from foldwise.inference.comparison import versus_cells, versus_finding
+from foldwise.inference.comparison import GOOD, versus_cells, versus_finding
 from foldwise.inference.interval import RiskInterval
 from foldwise.inference.plan import Plan
-from foldwise.inference.results import aligned
 
 if TYPE_CHECKING:
     from foldwise.auditing.results import Audit, ModelAudit
@@ -25,13 +34,13 @@ OVERFITS = 0.5
 """A training error under this share of the estimate's lower limit shows overfitting."""
 
 _STANDINGS = {
-    "better": "beats it",
-    "undecided": "is not shown to beat it",
-    "worse": "does worse on these rows",
+    "better": "beats {}",
+    "undecided": "is not shown to beat {}",
+    "worse": "does worse than {} on these rows",
 }
 _SWITCH = {
-    "better": "Replace the baseline, and quote the gain below with its limits.",
-    "no worse": "Replace the baseline if that is cheaper or simpler: no gain is shown.",
+    "better": "Replace the baseline by {}, and quote the gain below with its limits.",
+    "no worse": "Replace the baseline by {} if that is cheaper or simpler: no gain is shown.",
     "undecided": "Keep the baseline for now. More rows may settle it.",
     "worse": "Keep the baseline.",
 }
@@ -40,28 +49,41 @@ ANSWER_LINES = 12
 
 def summarise(audit: Audit, width: int = 100) -> str:
     """The answer, then the warnings, then the details."""
-    first, details = answer(audit), [*about_data(audit), *about_model(audit, audit.winner)]
+    first, details = answer(audit), about_audit(audit)
     for label in ("Scores", "Columns", "Segments"):
         if len(_block(first, width).splitlines()) > ANSWER_LINES:
             details = [line for line in first if line[0] == label] + details
             first = [line for line in first if line[0] != label]
-    warnings = [("Warning", warning) for warning in audit.warnings] or [("Warnings", "none")]
-    blocks = [_block(first, width), _block(warnings, width)]
+    blocks = [_block(first, width), _block(remarks(audit), width)]
     blocks += [aligned(cells) for cells in tables(audit).values()]
     return "\n\n".join([*blocks, _block(details, width)])
 
 
+def remarks(audit: Audit) -> Lines:
+    warnings = [("Warning", warning) for warning in audit.warnings] or [("Warnings", "none")]
+    return warnings + [("Note", each.sentence) for each in audit.diagnostics if each.is_note]
+
+
+def about_audit(audit: Audit) -> Lines:
+    return [*about_data(audit), *about_model(audit, audit.winner)]
+
+
 def tables(audit: Audit) -> dict[str, pd.DataFrame]:
     """The tables as text, by their titles on the page."""
-    found = {}
+    found, measure = {}, audit.selected.label.text
     if audit.versus is not None:
-        found["Gains over the baseline"] = versus_cells(
-            audit.versus, audit.selected.label.text, audit.level
+        found["Gains over the baseline"] = versus_cells(audit.versus, measure, audit.level)
+    if audit.comparison.segments is not None:
+        found["Gains in each segment"] = versus_cells(
+            audit.comparison.segments, measure, audit.level
         )
     if len(audit.models) > 1:
         found["Ranking"] = _ranking(audit)
     for column, result in audit.segments.items():
-        found[f"Segments by {column}"] = result.cells().rename(columns={"Segment": column})
+        heading = printable(column)
+        if len(audit.models) > 1:
+            heading += f", for {quote(audit.best)}"
+        found[f"Segments by {column}"] = result.cells().rename(columns={"Segment": heading})
     if audit.importance is not None:
         found["Columns"] = audit.importance.cells()
     return found
@@ -86,6 +108,8 @@ def about_data(audit: Audit) -> Lines:
     if audit.columns:
         size += f", {count(len(audit.columns), 'column')} used"
     classes = f", {audit.n_classes} classes" if audit.n_classes else ""
+    if audit.positive_class is not None:
+        classes += f", of which {quote(audit.positive_class)} is positive"
     lines = [("Data", size), ("Task", f"{audit.task} of {quote(audit.target)}{classes}")]
     reasons: dict[str, list[str]] = {}
     for name, reason in audit.dropped.items():
@@ -93,33 +117,45 @@ def about_data(audit: Audit) -> Lines:
     if reasons:
         dropped = "; ".join(f"{listing(names, 12)} ({why})" for why, names in reasons.items())
         lines.append(("Dropped", dropped))
-    return [*lines, ("Tested by", _about_plan(audit.plan))]
+    return [*lines, ("Tested by", _about_plan(audit.plan, audit.winner.inputs == "predictions"))]
 
 
-def _about_plan(plan: Plan) -> str:
+def _about_plan(plan: Plan, is_given: bool) -> str:
     if plan.is_test_set:
         return "a test set, which the model is taken never to have seen"
+    if plan.overlaps:
+        return f"{plan.k} overlapping splits, made elsewhere"
     if plan.in_time_order:
-        return f"{plan.k} folds in time order, each by a model trained on earlier rows only"
-    if not plan.has_further_fits:
-        return f"one run of {plan.k}-fold cross-validation, made elsewhere"
+        trained = "taken to be trained" if is_given else "trained"
+        return f"{plan.k} folds in time order, each by a model {trained} on earlier rows only"
+    folds = f"{'stratified ' * plan.stratified}{plan.k}-fold cross-validation"
     repeats = f", repeated {plan.repeats} times" if plan.repeats > 1 else ""
-    return f"{plan.k}-fold cross-validation, and {plan.further_fits}{repeats}"
+    return (
+        f"{folds}{repeats}, made elsewhere"
+        if is_given
+        else f"{folds}, and {plan.further_fits}{repeats}"
+    )
 
 
-def _about_column(model: ModelAudit) -> str:
-    """How a column of predictions was read."""
+def _about_columns(audit: Audit, model: ModelAudit) -> str:
+    """How a file's predictions were read."""
     outputs, classes = model.predictions.outputs, model.predictions.classes
-    if classes is None or "predict" in outputs:
+    if classes is None:
         return "predictions"
-    if "predict_proba" in outputs:
-        return f"probabilities of {quote(classes[1])}, which is predicted above 0.5"
-    return f"decision values for {quote(classes[1])}, which is predicted above 0"
+    if "predict_proba" not in outputs:
+        kinds = {"predict": "labels", "decision_function": "scores that rank the rows"}
+        return " and ".join(kinds[method] for method in outputs)
+    if len(classes) > 2:
+        return "a probability for each class"
+    if audit.threshold is None and "predict" in outputs:
+        return "labels and their probabilities"
+    cut = "above 0.5" if audit.threshold is None else f"from {audit.threshold:g}"
+    return f"probabilities, with {quote(audit.positive_class)} predicted {cut}"
 
 
 def about_model(audit: Audit, model: ModelAudit) -> Lines:
-    if model.train_error is None:
-        return [("Model", f"the column {quote(model.model)}, read as {_about_column(model)}")]
+    if model.train_error is None or model.risk is None:
+        return [("Model", f"{quote(model.model)}, read as {_about_columns(audit, model)}")]
     inputs = "given the columns as they are"
     if model.inputs == "prepared":
         inputs = "with its preparation fitted inside each fold"
@@ -155,10 +191,10 @@ def about_model(audit: Audit, model: ModelAudit) -> Lines:
 
 def _about_certificate(audit: Audit, proved: Certificate) -> str:
     limits = with_limits(proved.estimate, proved.low, proved.high, audit.level)
+    units = "rows" if proved.unit == "row" else "groups of equal weight"
     return (
-        f"{audit.winner.risk.label.text} {limits}, proved for independent "
-        f"{'groups of equal weight' if audit.n_groups else 'rows'}. It is for a random draw among "
-        "models fitted to parts of the rows, not for the one fitted to all."
+        f"{describe(audit.loss)} {limits}, proved for independent {units}. It is for a random "
+        "draw among models fitted to parts of the rows, not for the one fitted to all."
     )
 
 
@@ -167,7 +203,7 @@ def _about_stability(audit: Audit, model: ModelAudit) -> str:
         return "not measured."
     verdict = "no clear instability" if model.stability == "undecided" else str(model.stability)
     if model.stability != "unstable" and model.against_baseline != "better":
-        verdict += ", but no better than the baseline as far as the data show"
+        verdict += ", but no better than a constant as far as the data show"
     if model.beta == 0:
         effect = "was never seen to change the loss on a new row"
     elif audit.loss == "zero_one":
@@ -200,16 +236,16 @@ def _block(lines: Lines, width: int) -> str:
 def answer(audit: Audit) -> Lines:
     if audit.versus is None:
         lines = [("Best", _best(audit))] if len(audit.models) > 1 else []
-        lines += [("Estimate", _estimate(audit)), ("Baseline", _baseline(audit))]
     else:
         lines = [("Versus", versus_finding(audit.versus, audit.baseline_model, audit.margin))]
-        lines += [("Estimate", _estimate(audit)), ("Constant", _baseline(audit))]
+        lines += [("Gate", _gate(audit))]
+    lines += [("Estimate", _estimate(audit)), ("Constant", _constant(audit))]
     if scores := _other_scores(audit, audit.winner):
         whose = "Of that model, not allowing for the choice: " if len(audit.models) > 1 else ""
         lines.append(("Scores", whose + scores))
-    lines += [
-        ("Segments", f"By {quote(n)}: {each.finding()}") for n, each in audit.segments.items()
-    ]
+    # Beside a baseline, "worse in a segment" must mean worse than that.
+    for name, each in audit.segments.items() if audit.versus is None else ():
+        lines.append(("Segments", f"By {quote(name)}: {each.finding()}"))
     if audit.importance is not None:
         lines.append(("Columns", audit.importance.finding()))
     if audit.cautions:
@@ -217,19 +253,22 @@ def answer(audit: Audit) -> Lines:
     return [*lines, ("Next", _advice(audit))]
 
 
+def _gate(audit: Audit) -> str:
+    verdict = "Passed." if audit.passed else "Not passed."
+    return f"{verdict} {audit.comparison.segment_finding()}".strip()
+
+
 def _other_scores(audit: Audit, model: ModelAudit) -> str:
-    return "; ".join(
-        f"{_name(audit, score)} {score.with_limits()}"
-        for name, score in model.scores.items()
-        if name != audit.judged_by
-    )
+    others = (score for name, score in model.scores.items() if name != audit.judged_by)
+    return "; ".join(_as_text(score, is_asked=audit.judged_by is not None) for score in others)
 
 
-def _name(audit: Audit, score: RiskInterval) -> str:
-    is_named = audit.threshold is not None and score.name != "average_precision"
-    if score.name in OF_ONE_CLASS and audit.positive_class is not None and not is_named:
-        return f"{score.label.text} of {quote(audit.positive_class)}"
-    return score.label.text
+def _as_text(score: RiskInterval, is_asked: bool) -> str:
+    """The errors that are shown unasked have scikit-learn's negated names, but read as errors."""
+    if is_asked or not score.name.startswith("neg_"):
+        return f"{score.label.text} {score.with_limits()}"
+    error = with_limits(0.0 - score.estimate, 0.0 - score.high, 0.0 - score.low)
+    return f"{describe(score.name.removeprefix('neg_'))} {error}"
 
 
 def _best(audit: Audit) -> str:
@@ -248,32 +287,37 @@ def _estimate(audit: Audit) -> str:
     rows = "new groups" if audit.n_groups else "new rows"
     if audit.in_time_order:
         rows = "later rows"
-    who = "The leader" if len(audit.models) > 1 and audit.versus is None else audit.best
+    who = "The leader" if len(audit.models) > 1 and audit.versus is None else printable(audit.best)
     choice = ", allowing for its having been chosen" if len(audit.models) > 1 else ""
-    measure = _name(audit, audit.selected)
+    measure = audit.selected.label.text
     if audit.weighted:
         measure = f"weighted {measure}"
     return f"{who} predicts {quote(audit.target)} on {rows} with {measure} {value}{choice}."
 
 
-def _baseline(audit: Audit) -> str:
-    standing = f"The model {_STANDINGS[audit.winner.against_baseline]}."
-    label, value, rule = audit.winner.risk.label, audit.baseline, audit.baseline_rule
-    if audit.score_baseline is not None:
-        label, (value, rule) = audit.selected.label, audit.score_baseline
-    shown = label.number(round(value, 12) and value)
-    return f"Always predicting {rule} gives {label.text} {shown}. {standing}"
+def _constant(audit: Audit) -> str:
+    standing = _STANDINGS[audit.winner.against_baseline]
+    if audit.score_baseline is None and audit.judged_by is not None:
+        return f"In {audit.contested_by}, the model {standing.format('the best constant')}."
+    measure = audit.selected.label.text
+    value, rule = audit.score_baseline or (audit.baseline or 0.0, audit.baseline_rule)
+    constant = f"Always predicting {rule} gives {measure} {number(round(value, 12) and value)}"
+    if audit.contested_by == measure:
+        return f"{constant}. The model {standing.format('it')}."
+    return (
+        f"{constant}, so that score alone shows no model's worth. In {audit.contested_by}, the "
+        f"model {standing.format('a constant')}."
+    )
 
 
 def _advice(audit: Audit) -> str:
     model = audit.winner
     if audit.cautions:
         return "Settle the warnings below before you quote these figures."
-    if model.against_baseline != "better":
-        return "Do not rely on this model. Try more rows, other columns, or another kind of model."
+    if model.against_baseline != "better" and audit.passed is not False:
+        return _without_worth(model)
     if audit.versus is not None:
-        verdicts = set(audit.versus["verdict"])
-        return next(advice for verdict, advice in _SWITCH.items() if verdict in verdicts)
+        return _switch(audit)
     if len(audit.tied) > 1:
         return "Take the simplest of the tied models, or tell them apart with more rows."
     if len(audit.models) > 1:
@@ -287,3 +331,25 @@ def _advice(audit: Audit) -> str:
         )
     how = "--model, repeated" if is_on_command_line() else "pass a list"
     return f"Quote the estimate with its interval, or compare other models ({how})."
+
+
+def _without_worth(model: ModelAudit) -> str:
+    ranking = model.scores.get("roc_auc")
+    if ranking is not None and ranking.low > 0.5:
+        return (
+            "The model ranks the rows better than chance, but its labels gain nothing. Judge it by "
+            f"{option('scoring', 'roc_auc')}, or choose a {option('threshold')}."
+        )
+    return "Do not rely on this model. Try more rows, other columns, or another kind of model."
+
+
+def _switch(audit: Audit) -> str:
+    """A model that is worse in some segment does not replace the baseline, whatever it gains."""
+    versus, segments = audit.versus, audit.comparison.segments
+    failed = [] if segments is None else segments["name"][segments["verdict"] == "worse"]
+    is_good, has_failed = versus["verdict"].isin(GOOD), versus["name"].isin(failed)
+    if len(good := versus[is_good & ~has_failed]):
+        return _SWITCH[good["verdict"].iloc[0]].format(quote(good["name"].iloc[0]))
+    if has_failed.any():
+        return "Keep the baseline until the model is mended where it is worse."
+    return _SWITCH["undecided" if (versus["verdict"] == "undecided").any() else "worse"]

@@ -7,32 +7,41 @@ import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from foldwise.auditing import given
 from foldwise.auditing.audit import audit
-from foldwise.auditing.models import Column, Named
+from foldwise.auditing.models import Named
 from foldwise.auditing.results import Audit
 from foldwise.auditing.summary import summarise
 from foldwise.cli.arguments import DEFAULT_MODEL
 from foldwise.cli.interrupts import WRITING
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import on_command_line, option, quote
+from foldwise.display.wording import listing, on_command_line, option, quote
 from foldwise.files import write_atomically
 from foldwise.tables.cells import Format
-from foldwise.tables.names import find, find_all
-from foldwise.tables.reading import read_table
+from foldwise.tables.names import find, find_all, folded
+from foldwise.tables.reading import Contents, read_file
 
 _PASSED_ON = (
     *("task", "loss", "k", "level", "prepare", "max_rows", "quick", "certify", "max_fits"),
     *("repeats", "gap", "cache", "margin", "threshold", "importance"),
+    *("baseline", "pos_label", "independent"),
 )
 """The flags that are arguments of `audit` as they stand."""
 
 
 @on_command_line()
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> int:
+    """Return the exit code."""
     _check_predictions(arguments)
+    if arguments.gate and arguments.baseline is None:
+        raise ValueError("--gate needs --baseline, the model in use that the others must match")
     report = None if arguments.report is None else Path(arguments.report)
     if report is not None:
         _check_destination(report, Path(arguments.data))
@@ -49,39 +58,36 @@ def run(arguments: Namespace) -> None:
             text += f"\n\nThe report is in {report}"
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    return 1 if arguments.gate and not result.passed else 0
 
 
 def _audit(arguments: Namespace) -> Audit:
-    models: list[Any] = [Named(*model) for model in arguments.models or [(DEFAULT_MODEL, {})]]
-    form = Format(**{field.name: getattr(arguments, field.name) for field in fields(Format)})
-    as_text = [*filter(None, [arguments.group, arguments.fold]), *arguments.drop]
-    table, notes = read_table(arguments.data, arguments.target, form, as_text)
+    contents = _read(arguments)
+    table = contents.table
     target = find(arguments.target, table.columns)
     drop, keep = (find_all(names, table.columns) for names in (arguments.drop, arguments.keep))
-    group, weight, time = (
+    group, weight, time = roles = [
         None if name is None else find(name, table.columns)
         for name in (arguments.group, arguments.weight, arguments.time)
-    )
-    if target in (*drop, *keep, group, weight, time):
+    ]
+    if target in (*drop, *keep, *roles):
         raise ValueError(
             f"the target {quote(target)} cannot also be dropped, kept, or the group, weight or time"
         )
-    scoring = arguments.scoring and list(dict.fromkeys(",".join(arguments.scoring).split(",")))
-    baseline, by = arguments.baseline, table[find_all(arguments.by, table.columns)]
+    by = {name: contents.labels(name) for name in find_all(arguments.by, table.columns)}
+    asked = {name: getattr(arguments, name) for name in _PASSED_ON}
+    asked["models"] = [Named(*model) for model in arguments.models or [(DEFAULT_MODEL, {})]]
+    X, y = table.drop(columns=target), table[target]
     if arguments.predictions:
-        fold = arguments.fold and find(arguments.fold, table.columns)
-        baseline = baseline and find(baseline, table.columns)
-        named = [*find_all(arguments.predictions, table.columns), *filter(None, [baseline])]
-        columns = list(dict.fromkeys(named))
-        if {target, *drop} & {*columns, fold}:
-            raise ValueError("the predictions and the fold cannot also be the target, or dropped")
-        models, keep = [Column(name, fold) for name in columns], [*columns, *filter(None, [fold])]
-    y = table.pop(target)
+        read, found = _predictions(arguments, table, y, drop)
+        is_infinite = X.isin([np.inf, -np.inf]).any()
+        unused = {*read, *X.columns[is_infinite]} - {*roles, *drop, *keep}
+        X, asked = X.drop(columns=list(unused)), asked | found
     result = audit(
-        models,
-        table,
+        asked.pop("models"),
+        X,
         y,
-        scoring=scoring,
+        scoring=arguments.scoring and list(dict.fromkeys(",".join(arguments.scoring).split(","))),
         groups=group,
         sample_weight=weight,
         time=time,
@@ -90,33 +96,78 @@ def _audit(arguments: Namespace) -> Audit:
         details=arguments.report is not None,
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
-        baseline=baseline,
-        by=by,
-        **{name: getattr(arguments, name) for name in _PASSED_ON},
+        by=pd.DataFrame(by) if by else None,
+        **asked,
     )
-    about_file = [Diagnostic("file", note) for note in notes]
+    about_file = [Diagnostic("file", note) for note in contents.notes]
     return replace(result, diagnostics=about_file + result.diagnostics)
 
 
+def _read(arguments: Namespace) -> Contents:
+    """A model uses every column that is not dropped, and predictions only those that are named."""
+    form = Format(**{field.name: getattr(arguments, field.name) for field in fields(Format)})
+    as_text = [*filter(None, [arguments.group, arguments.fold]), *arguments.drop]
+    flags = ("target", "group", "weight", "time", "fold", "row", "baseline")
+    named = [getattr(arguments, flag) for flag in flags] + arguments.by + arguments.predictions
+    used, dropped = (
+        {folded(part) for name in filter(None, names) for part in [name, *name.split(",")]}
+        for names in (named, arguments.drop)
+    )
+
+    def is_used(name: str) -> bool:
+        return folded(name) in used or not (arguments.predictions or folded(name) in dropped)
+
+    return read_file(arguments.data, arguments.target, form, as_text, is_used)
+
+
+def _predictions(
+    arguments: Namespace, table: pd.DataFrame, y: pd.Series, drop: list[str]
+) -> tuple[list[str], dict[str, Any]]:
+    """The columns that hold predictions, folds and rows, and the audit's arguments for them."""
+    typed = [*arguments.predictions, *filter(None, [arguments.baseline])]
+    lists = [list(dict.fromkeys(find_all([name], table.columns))) for name in typed]
+    folds = find_all(filter(None, [arguments.fold]), table.columns)
+    row = arguments.row and find(arguments.row, table.columns)
+    if {y.name, *drop} & {*chain(*lists), *folds, row}:
+        raise ValueError("the predictions, fold and row cannot also be the target, or dropped")
+    task = arguments.task or given.task_for(y, table[lists[0]])
+    found = [given.models_among(names, table.drop(columns=y.name), y, task) for names in lists]
+    if arguments.baseline and len(found[-1]) > 1:
+        raise ValueError(f"--baseline must be one model, but {listing(found[-1])} are several")
+    shared = table[folds] if folds else None, table[row] if row else None
+    columns = {name: own for each in found for name, own in each.items()}
+    return [*chain(*columns.values()), *folds, *filter(None, [row])], {
+        "models": {name: given.Given(table[own], *shared) for name, own in columns.items()},
+        "baseline": arguments.baseline and next(iter(found[-1])),
+        "task": task,
+    }
+
+
 def _check_predictions(arguments: Namespace) -> None:
-    sources = [arguments.test_set, arguments.fold is not None]
+    has_folds = arguments.fold is not None
     if not arguments.predictions:
-        if any(sources):
-            raise ValueError("--test-set and --fold describe --predictions, and need it")
+        if arguments.test_set or has_folds or arguments.row:
+            raise ValueError("--test-set, --fold and --row describe --predictions, and need it")
         return
-    if sum(sources) != 1:
+    if arguments.test_set and has_folds:
+        raise ValueError("--predictions takes either --test-set or --fold, and not both")
+    if not arguments.test_set and not has_folds:
         raise ValueError(
-            "--predictions needs either --test-set, for a fixed model that never saw these rows, "
-            "or --fold COLUMN, for one run of cross-validation"
+            "which predictions are these? If one fixed model made them, and never saw these rows, "
+            "pass --test-set. If they are from cross-validation, pass --fold COLUMN. If the folds "
+            "are lost, split again with the same splitter and seed, and save each row's fold; or "
+            "pass --test-set, whose interval ignores the training and may be too short"
         )
-    for_fitting = ["k", "max_fits", "gap", "cache", "time", "certify", "prepare", "importance"]
-    given = [option(name) for name in for_fitting if getattr(arguments, name) not in (None, False)]
+    if arguments.row and not has_folds:
+        raise ValueError("--row names the repeats of a cross-validation, and needs --fold")
+    for_fitting = ["k", "max_fits", "max_rows", "gap", "cache", "certify", "prepare", "importance"]
+    flags = [option(name) for name in for_fitting if getattr(arguments, name) not in (None, False)]
     if arguments.models:
-        given.append("--model")
+        flags.append("--model")
     if arguments.repeats != 1:
-        given.append("--repeats")
-    if given:
-        raise ValueError(f"--predictions fits nothing, so it takes no {given[0]}")
+        flags.append("--repeats")
+    if flags:
+        raise ValueError(f"--predictions fits nothing, so it takes no {flags[0]}")
 
 
 def _check_destination(report: Path, data: Path) -> None:

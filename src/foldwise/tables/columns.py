@@ -149,7 +149,7 @@ def as_target(column: pd.Series, task: Task | None) -> tuple[np.ndarray, Task]:
         raise ValueError(f"{name} holds dates or times: turn it into numbers or classes")
     refuse_infinite(column.to_frame())
     y = as_column(column, name, len(column))
-    if y.dtype.kind == "O":
+    if y.dtype.kind == "O" and not isinstance(y[0], str):
         y = plain(column).to_numpy()
     values, numeric = np.unique(y), y.dtype.kind in "biuf"
     whole = y.dtype.kind == "f" and bool(((values % 1 == 0) & (abs(values) < 2**53)).all())

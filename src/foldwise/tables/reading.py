@@ -1,17 +1,15 @@
 """From a CSV, TSV, Parquet or Excel file to a typed table: its separator, header and footer."""
 
-from typing import NamedTuple
-from collections.abc import Callable
-from itertools import compress
 import csv
 import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import time, timedelta
-from itertools import chain, islice, zip_longest
+from itertools import chain, compress, islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -128,7 +126,9 @@ def _check_shape(rows: int, columns: int) -> None:
             raise ValueError(f"the table is over the limit of {limit:,} {unit}: use a part of it")
 
 
-def _read_parquet(path: Path, form: Format, as_text: Sequence[str], is_used: Callable[[str], bool]) -> Contents:
+def _read_parquet(
+    path: Path, form: Format, as_text: Sequence[str], is_used: Callable[[str], bool]
+) -> Contents:
     with pq.ParquetFile(path) as file:
         _check_shape(file.metadata.num_rows, len(file.schema_arrow))
         table = file.read().to_pandas()
@@ -224,7 +224,9 @@ def _split(
     return grid, separator
 
 
-def _tabulate(grid: pd.DataFrame, target: str, form: Format, is_used: Callable[[str], bool]) -> tuple[pd.DataFrame, list[str]]:
+def _tabulate(
+    grid: pd.DataFrame, target: str, form: Format, is_used: Callable[[str], bool]
+) -> tuple[pd.DataFrame, list[str]]:
     """Return the cells under the header, indexed by line, and a sentence for each repair."""
     grid = grid.apply(lambda column: column.str.strip())
     cells, notes = grid[grid.fillna("").ne("").any(axis=1)].loc[form.header_row :], []
