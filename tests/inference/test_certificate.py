@@ -274,11 +274,14 @@ def test_unlabelled_rows_that_say_nothing_get_a_warning():
     assert "whole range" in str(result)
 
 
-def test_duplicates_and_time_order_are_printed_with_the_result():
-    frame = pd.DataFrame(X).add_prefix("x").assign(day=np.arange(300))
-    printed = str(certify(GaussianNB(), frame.iloc[[*range(300), 299]], [*Y, Y[-1]], **SMALL))
-    assert "Warning: Found 1 duplicate row" in printed
-    assert "ordered in time, by 'day'" in printed
+def test_a_copy_counts_once_and_related_rows_are_refused():
+    rows = [*range(300), 299]
+    result = certify(GaussianNB(), X[rows], Y[rows], **SMALL)
+    assert "Found 1 copy" in str(result) and "the 300 rows" in result.methods
+    patient = np.arange(300) % 60
+    visits = pd.DataFrame(X[patient] + X / 100).add_prefix("x").assign(patient_id=patient)
+    with pytest.raises(ValueError, match="the rows seem related"):
+        certify(KNeighborsClassifier(), visits, Y[patient], **SMALL)
 
 
 @pytest.mark.parametrize(
