@@ -1,6 +1,7 @@
 """`foldwise replicate --data`: what it refuses, the config that it writes, and a whole run."""
 
 import os
+import shutil
 import subprocess
 import sys
 from itertools import product
@@ -13,16 +14,20 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
-from sklearn.metrics import f1_score, mean_absolute_error, roc_auc_score
+from sklearn.metrics import f1_score, mean_absolute_error, recall_score, roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
 from foldwise.cli import replicate
+from foldwise.cv.leakage import LeakError
+from foldwise.display.wording import on_command_line
 from foldwise.replication.own_table import Cost, Sizing
 from foldwise.replication.studies.k_sweep import run as k_sweep
 from foldwise.replication.studies.learning_curves import run as learning_curves
+from foldwise.simulation.config import DatasetEntry, LearnerEntry
 from foldwise.simulation.datasets.synthetic import Threshold, TwoGaussians
-from foldwise.simulation.setting import Setting
+from foldwise.simulation.jobs import build_setting
+from foldwise.simulation.setting import Setting, trials
 from foldwise.simulation.trial import pairs_of_classes
 
 DATA = ["--data", "ward 3.csv", "--target", "outcome"]
@@ -65,6 +70,8 @@ def folder(tmp_path, monkeypatch):
         ([*DATA, "--scoring", "auc"], "'auc'"),
         ([*DATA, "--scoring", "f1,accuracy"], "one score"),
         ([*DATA, "--scoring", "neg_log_loss"], "predict_proba"),
+        ([*DATA, "--scoring", "average_precision"], "Use roc_auc here"),
+        ([*DATA, "--pos-label", "sick"], "'ill' and 'well'"),
         ([*DATA, "--group=ward"], "independent rows"),
     ],
 )
@@ -94,6 +101,48 @@ def test_the_audits_doubts_about_the_table_are_passed_on(folder, capsys):
     replicate.command([*DATA, "--smoke"])
     said = capsys.readouterr().err
     assert "on 158 rows" in said and "2 rows" in said and "'A'" in said
+
+
+def setting_of(arguments):
+    """The first setting of the config that the command writes."""
+    replicate.command([*arguments, "--smoke", "-d", "out"])
+    config = yaml.safe_load(Path("out/config.yaml").read_text())
+    shutil.rmtree("out")
+    [(name, dataset)], [(kind, learner)] = config["datasets"].items(), config["learners"].items()
+    return build_setting(name, DatasetEntry(**dataset), kind, LearnerEntry(**learner), "")
+
+
+@pytest.mark.parametrize("named", [None, "ill", "well"])
+def test_every_sample_is_scored_for_the_named_class_or_else_the_tables_rarer(folder, named):
+    setting = setting_of([*DATA, "--scoring", "recall", *(["--pos-label", named] if named else [])])
+    positive = named or pd.read_csv("ward 3.csv")["outcome"].value_counts().idxmin()
+    for trial in trials(setting, 20, 10, 1, "test", range(6), scoring="recall"):
+        X, y = trial.sample.X[20:], trial.sample.y[20:]
+        recall = recall_score(y, trial.model.predict(X), pos_label=positive)
+        assert trial.fit([])[0].value == pytest.approx(1 - recall)
+
+
+def test_copies_count_once_unless_the_rows_are_said_to_be_independent(folder, capsys):
+    pd.concat([pd.read_csv("ward 3.csv")] * 2).to_csv("twice.csv", index=False)
+    arguments = ["--data", "twice.csv", "--target", "outcome"]
+    assert len(setting_of(arguments).distribution.y) == 160
+    assert "Left out 160 copies" in capsys.readouterr().err
+    assert len(setting_of([*arguments, "--independent"]).distribution.y) == 320
+
+
+def test_related_rows_are_refused_unless_they_are_said_to_be_independent(folder):
+    rng = np.random.default_rng(0)
+    patient = rng.permutation(np.arange(300) // 5)
+    near = rng.normal(size=(60, 3))[patient] + rng.normal(size=(300, 3)) / 100
+    table = pd.DataFrame(near, columns=list("abc")).assign(patient_id=patient, outcome=patient % 2)
+    table.to_csv("visits.csv", index=False)
+    arguments = ["--data", "visits.csv", "--target", "outcome"]
+    arguments += ["--model", "sklearn.tree:ExtraTreeClassifier"]
+    with pytest.raises(LeakError, match=r"seem related.*--independent.*only foldwise audit"):
+        with on_command_line():
+            replicate.command(arguments)
+    assert not list(folder.glob("foldwise-*"))
+    assert len(setting_of([*arguments, "--independent"]).distribution.y) == 300
 
 
 def test_a_slow_model_gets_fewer_repetitions_but_never_too_few():
@@ -176,7 +225,7 @@ def test_a_run_shows_only_what_was_asked_for_and_follows_the_tables_content(fold
         table = pd.read_csv(folder / f"out/figures/{name}.csv")
         assert set(table["dataset"] + " " + table["learner"]) == {"ward_3 ward_models__model"}
     report = (folder / "out/results/report.html").read_text()
-    assert report.count("<img") == len(list(folder.glob("out/figures/*.png"))) == 5
+    assert report.count("<img") == len(list(folder.glob("out/figures/*.png"))) == 6
     assert "smoke run" in report and "ward_models:model" in report and "Titanic" not in report
 
     def dry_run():

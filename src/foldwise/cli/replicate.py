@@ -53,7 +53,10 @@ def parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="YAML to merge over the config",
     )
-    table_options(parser.add_argument_group("your own table, read as by the audit").add_argument)
+    add = parser.add_argument_group("your own table, read as by the audit").add_argument
+    table_options(add)
+    add("--pos-label", metavar="CLASS", help="of two classes (default: 1, true, yes or the rarer)")
+    add("--independent", action="store_true", help="look for no copies, groups or order")
     return parser
 
 

@@ -23,11 +23,12 @@ from foldwise.cv.splits import Splits, hold_out, scored_on
 from foldwise.display.wording import count, duration, quote
 from foldwise.engines.dispatch import evaluate
 from foldwise.files import write_atomically
-from foldwise.simulation import user_table
 from foldwise.simulation.config import DatasetEntry, LearnerEntry
 from foldwise.simulation.findings import label
 from foldwise.simulation.jobs import build_distribution, build_setting
 from foldwise.simulation.setting import Setting, trials
+from foldwise.simulation.trial import PAIRS_PER_ROW
+from foldwise.simulation.user_table import UserTable
 
 FEWEST_ROWS, FIRST_SIZE, LARGEST_SIZE = 50, 25, 1600
 KS, DROPS, FRESH_ROWS, TEST_ROWS = [3, 5, 10, 20], 10, 200, 2000
@@ -42,10 +43,10 @@ RARE = 1e-5
 HEADER = """# Edit this file and repeat the command: only what your edit changes is run again.
 # The manual's page on the config describes every key.
 # Written for: """
-FIGURES = ["risk_curves", "stability_sizes", "stability_orders", "k_sweep"]
+FIGURES = ["risk_curves", "stability_sizes", "stability_orders", "k_sweep", "k_bias"]
 CHENG_FIGURES = ["cheng_figure_1", "cheng_figure_2"]
 # Besides the fits, a run starts about this many processes: for tables, figures and the report.
-OTHER_JOBS = 13
+OTHER_JOBS = 15
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,8 @@ def _cost(setting: Setting, n: int, scoring: str | None) -> Cost:
         fits = min(4 * fits, n)
     few = min(fits, DROPS + 1)
     scored = scored_on(n, np.arange(few)[:, None], trial.test_rows)
-    return Cost(seconds * n / fits, _seconds(problem, scored) / few)
+    all_fits = PAIRS_PER_ROW * n if trial.ranks else n
+    return Cost(seconds * all_fits / fits, _seconds(problem, scored) / few)
 
 
 def _seconds(problem: Problem, plan: Splits) -> float:
@@ -234,7 +236,7 @@ def _sized(request: TableRequest) -> tuple[dict[str, Any], str]:
     seconds = max(sum(jobs) / cores, *jobs) + (OTHER_JOBS / cores + 2) * start_up
     lines = [
         f"{source.task.capitalize()} of {quote(table['target'])} on {len(source.y):,} rows.",
-        *(f"As foldwise audit would say: {text}" for text in user_table.cautions(table)),
+        *(f"As foldwise audit would say: {text}" for text in UserTable.of(table).cautions()),
         f"Samples of {sized.sizes[0]:,} to {sized.sizes[-1]:,} rows, and of {sized.n:,} for the "
         f"number of folds. On {cores} idle cores this takes {duration(seconds)}.",
     ]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from itertools import product
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -34,6 +34,9 @@ from foldwise.simulation.datasets import (
 from foldwise.simulation.fingerprint import fingerprint
 from foldwise.simulation.setting import Setting
 
+if TYPE_CHECKING:
+    from foldwise.simulation.user_table import UserTable
+
 T = TypeVar("T")
 TITANIC = "results/data/titanic.csv"
 SIMULATED = synthetic.KINDS | processes.KINDS
@@ -52,11 +55,17 @@ def build_setting(
     estimator = make_learner(learner.kind, distribution.task, learner.params)
     if dataset.kind != "table" or not isinstance(distribution, Table):
         return Setting(dataset_name, learner_name, distribution, estimator)
-    from foldwise.simulation import user_table  # The audit is slow to load.
+    table = _user_table(dataset.model_dump_json())
+    estimator, X = table.prepared(estimator, learner.kind)
+    rows = replace(distribution, X=X)
+    return Setting(dataset_name, learner_name, rows, estimator, table.pos_label)
 
-    estimator, X = user_table.prepared(estimator, distribution.X, distribution.y, learner.kind)
-    scorer = user_table.scorer(distribution.X, distribution.y, distribution.task)
-    return Setting(dataset_name, learner_name, replace(distribution, X=X), estimator, scorer)
+
+@cache
+def _user_table(entry: str) -> "UserTable":
+    from foldwise.simulation.user_table import UserTable  # The audit is slow to load.
+
+    return UserTable.of(DatasetEntry.model_validate_json(entry).params)
 
 
 def build_distribution(dataset: DatasetEntry, titanic_path: str) -> Distribution:
@@ -73,9 +82,8 @@ def _distribution(entry: str, titanic_path: str) -> Distribution:
             raise ValueError(f"unknown key {next(iter(params))!r}: Titanic takes no params")
         return table(*real.titanic_arrays(pd.read_csv(titanic_path)), "classification")
     if kind == "table":
-        from foldwise.simulation import user_table
-
-        return table(*user_table.load(params))
+        own = _user_table(entry)
+        return table(own.X, own.data.y, own.data.task)
     if dataset.resample is not None:
         raise ValueError(f"resample is for the kinds titanic and table, not {kind!r}")
     if kind == "bundled":

@@ -1,6 +1,6 @@
 """A setting: one learner on one distribution."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,14 +18,14 @@ from foldwise.simulation.trial import Trial
 class Setting:
     """A learner and a distribution, with their names in the config.
 
-    `scorer` turns the name of a score into a value for `scoring`, as by giving F1 its class.
+    `pos_label` is the class that scores such as F1 speak of, whichever a sample holds more of.
     """
 
     dataset: str
     learner: str
     distribution: Distribution
     estimator: Any
-    scorer: Callable[[str], Any] = str
+    pos_label: Any = None
 
     def draw(self, n: int, test_size: int, seed: int, *names: object, loss: Any = None) -> Trial:
         """Draw n training rows, then test rows. Every learner sees the same rows for `names`."""
@@ -33,7 +33,7 @@ class Setting:
         return Trial.draw(self.estimator, self.distribution, n, test_size, rng, loss)
 
     def score(self, problem: Problem, scoring: str) -> Score:
-        [score] = problem.scores(Options(scoring=self.scorer(scoring))).values()
+        [score] = problem.scores(Options(scoring=scoring, pos_label=self.pos_label)).values()
         return score
 
     def check(

@@ -1,23 +1,21 @@
 """A user's table as a data set of the pipeline, read and prepared as the audit does."""
 
-from collections.abc import Callable
-from dataclasses import fields, replace
-from functools import cache
+from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier
 
 from foldwise.auditing import models
 from foldwise.auditing.checks import doubts_about, rows_left_out
-from foldwise.auditing.data import Encoding, gather, load_examples
-from foldwise.auditing.scoring import with_positive_class
+from foldwise.auditing.data import Data, Encoding, gather
+from foldwise.cv.leakage import LeakError
 from foldwise.cv.problem import Options
 from foldwise.cv.rows import Features
-from foldwise.diagnostics.diagnostic import sentences
-from foldwise.display.wording import listing
+from foldwise.display.wording import count, listing
 from foldwise.metrics.losses import Task
+from foldwise.metrics.positive import positive_position
 from foldwise.seeds import stream
 from foldwise.simulation.config import checked
 from foldwise.tables.cells import Format
@@ -25,63 +23,97 @@ from foldwise.tables.names import find, find_all
 from foldwise.tables.reading import read_table
 
 
-def load(params: dict[str, Any]) -> tuple[Any, ...]:
-    """The raw columns, target and task."""
-    return load_examples(**_arguments(params))
+@dataclass(frozen=True)
+class UserTable:
+    """The `data` of one row for each set of copies, and `notes` on the file and its rows."""
+
+    data: Data
+    notes: list[str]
+
+    @classmethod
+    def of(cls, params: dict[str, Any]) -> "UserTable":
+        """In the config, the fields of `Format` stand beside the arguments of `_read`."""
+        names = {field.name for field in fields(Format)}
+        form = Format(**checked(Format, {k: v for k, v in params.items() if k in names}))
+        rest = {k: v for k, v in params.items() if k not in names}
+        return _read(form, **checked(_read, rest, given=["form"]))
+
+    @property
+    def X(self) -> pd.DataFrame:
+        """The raw columns."""
+        return self.data.X.reset_index(drop=True)
+
+    @property
+    def pos_label(self) -> Any:
+        """The positive class of the whole table, since a sample's rarer class could be another."""
+        problem = self.data.problem
+        if problem.classes is None or len(problem.classes) != 2:
+            return None
+        position = positive_position(problem.y, problem.classes, problem.positive)
+        return problem.classes.tolist()[position]
+
+    def cautions(self) -> list[str]:
+        """What the audit would say of the file and of its rows and columns."""
+        data, notes = self.data, list(self.notes)
+        if data.useless:
+            notes.append(f"These columns look useless, and are set aside: {listing(data.useless)}.")
+        doubts = [*rows_left_out(data, data), *doubts_about(data, 0)]
+        return notes + [each.sentence for each in doubts if each.code != "duplicates"]
+
+    def prepared(self, estimator: Any, kind: str) -> tuple[Any, Features]:
+        """The estimator and the form of the rows that the audit would give it.
+
+        `kind` is the learner's in the config. A column's kind is decided on the whole table: on a
+        small sample it could come out otherwise.
+        """
+        is_own, inputs = ":" in kind, "prepared"
+        estimator = _on_one_core(estimator) if is_own else estimator
+        if is_own or self.data.problem.suspects:
+            inputs = self._try(estimator, kind, prepare=None if is_own else True)
+        if inputs == "all":
+            return estimator, self.X
+        if inputs == "kept":
+            return estimator, self.X.drop(columns=list(self.data.useless))
+        encoding = Encoding.of(self.data.features)
+        return encoding.pipeline(estimator), encoding.encode(self.data.features)
+
+    def _try(self, estimator: Any, kind: str, prepare: bool | None) -> str:
+        """The form of the rows that the model can fit. Related rows that flatter it are refused."""
+        data, rng = self.data, stream(0, "audit", "rows")
+        rows = data.sample(models.budget_of(estimator, data.width).rows, rng)
+        try:
+            inputs = models.fit_to_all(kind, estimator, data.on_rows(rows), prepare).inputs
+            for dense in data.dense_samples(len(rows), rng):
+                models.on_inputs(estimator, dense, inputs)
+        except LeakError as error:
+            raise LeakError(
+                f"{error} These experiments draw independent rows, so only foldwise audit can keep "
+                "groups or time order."
+            ) from None
+        return inputs
 
 
-def cautions(params: dict[str, Any]) -> list[str]:
-    """What the audit would say of the file and of its rows and columns."""
-    given = _arguments(params)
-    drop = given.get("drop", ())
-    table, notes = read_table(given["path"], given["target"], given["form"], drop)
-    y = table.pop(find(given["target"], table.columns))
-    unwanted = find_all(drop, table.columns)
-    data = gather(table, y, Options(task=given.get("task")), unwanted)
-    if data.useless:
-        notes.append(f"These columns look useless, and are set aside: {listing(data.useless)}.")
-    return notes + sentences([*rows_left_out(data, data), *doubts_about(data, 0)])
-
-
-def _arguments(params: dict[str, Any]) -> dict[str, Any]:
-    """Those of `load_examples`. In the config, the fields of `Format` stand beside the others."""
-    names = {field.name for field in fields(Format)}
-    form = Format(**checked(Format, {k: v for k, v in params.items() if k in names}))
-    rest = {k: v for k, v in params.items() if k not in names}
-    return checked(load_examples, rest, given=["form"]) | {"form": form}
-
-
-def prepared(estimator: Any, X: pd.DataFrame, y: np.ndarray, kind: str) -> tuple[Any, Features]:
-    """The estimator and the form of the rows that the audit would give it.
-
-    `kind` is the learner's in the config. A user's own model is tried on each form. A column's kind
-    is decided on the whole table: on a small sample it could come out otherwise.
-    """
-    task: Task = "classification" if is_classifier(estimator) else "regression"
-    data = gather(X, y, Options(task=task, independent=True))
-    inputs = "prepared"
-    if ":" in kind:
-        estimator = _on_one_core(estimator)
-        rows = data.sample(models.budget_of(estimator).rows, stream(0, "audit", "rows"))
-        inputs = models.fit_to_all(kind, estimator, data.on_rows(rows), None).inputs
-    if inputs == "all":
-        return estimator, X
-    if inputs == "kept":
-        return estimator, X.drop(columns=list(data.useless))
-    encoding = Encoding.of(data.features)
-    return encoding.pipeline(estimator), encoding.encode(data.features)
-
-
-def scorer(X: pd.DataFrame, y: np.ndarray, task: Task) -> Callable[[str], Any]:
-    """From a score's name to its scorer, with the positive class that the audit would take."""
-    data = gather(X, y, Options(task=task, independent=True))
-
-    @cache
-    def named(name: str) -> Any:
-        asked = replace(data, options=replace(data.options, scoring=name))
-        return with_positive_class(asked).options.scoring
-
-    return named
+def _read(
+    form: Format,
+    path: Path,
+    target: str,
+    task: Task | None = None,
+    drop: tuple[str, ...] = (),
+    pos_label: Any = None,
+    independent: bool = False,
+) -> UserTable:
+    table, notes = read_table(path, target, form, as_text=drop)
+    y = table.pop(find(target, table.columns))
+    options = Options(task=task, pos_label=pos_label, independent=independent)
+    data = gather(table, y, options, find_all(drop, table.columns))
+    if data.features.columns.empty:
+        raise ValueError(f"{path}: no column is left to predict from")
+    if data.problem.originals is not None:
+        kept = np.unique(data.problem.originals)
+        copies = count(len(data.y) - len(kept), "copy", "copies")
+        notes.append(f"Left out {copies} of other rows, so that each row counts once.")
+        data = data.on_rows(kept)
+    return UserTable(data, notes)
 
 
 def _on_one_core(estimator: Any) -> Any:

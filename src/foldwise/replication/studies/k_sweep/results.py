@@ -106,12 +106,12 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
     grid[0, 0].set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     grid[0, 0].set_ylim(max(low, 0.9), high)
     figure.supxlabel("number of folds k")
-    figure.supylabel("error over the best k's")
+    figure.supylabel("error relative to the best k")
     legend_above(figure, 3)
     usual = table[table["k"] <= USUAL[0]]["k"].max()
     two, ten = (span(table.loc[table["k"] == k, "ratio"], ".1f") for k in (2, usual))
     caption = (
-        "The error of the k-fold estimate (its RMSE about the risk), over that of the best number "
+        "The error of the k-fold estimate (its RMSE about the risk), relative to the best number "
         f"of folds. The grey strip is within {NEAR_BEST - 1:.0%} of the best. Two folds have {two} "
         f"times the least error, and {usual} folds have {ten} times. {_how_measured(table)}"
     )
@@ -328,7 +328,7 @@ def k_choice(table: pd.DataFrame) -> Drawing:
         axes.vlines(middle, place - 0.38, place + 0.38, BLACK, label="median", zorder=3)
     axes.axvline(1, color=GREY, linewidth=0.6, zorder=0)
     axes.set_yticks(range(len(plans)), [PLANS[name] for name in plans])
-    axes.set(xlabel="error over that of 10 folds", ylim=(len(plans) - 0.5, -0.5))
+    axes.set(xlabel="error relative to 10 folds", ylim=(len(plans) - 0.5, -0.5))
     legend_above(figure)
     medians = [
         f"{rounded(median(plans[name], 'over_ten'))} for {words}"
@@ -337,7 +337,7 @@ def k_choice(table: pd.DataFrame) -> Drawing:
     ]
     caption = (
         "The error (RMSE about the risk) of three plans of 50 fits, and of the plan that choose_k "
-        "advises, over that of one run of 10 folds on the same samples. Each dot is one of "
+        "advises, relative to one run of 10 folds on the same samples. Each dot is one of "
         f"{len(plans[CHOSEN])} settings, with its 95% Monte Carlo interval, and below 1 is better. "
         f"The median is {listed(medians)}."
     )

@@ -101,9 +101,8 @@ def fit_envelope(values: np.ndarray) -> tuple[float, float]:
 
 
 SIZE_PANELS = [
-    ("n", 1, "training rows n", "mean, β₁(n, 1)"),
-    ("n", 2, "training rows n", "root mean square, β₂(n, 1)"),
-    ("m", 2, "deleted rows m", "root mean square, β₂({n}, m)"),
+    ("n", 1, "training rows n", "one row deleted: β₁(n, 1)"),
+    ("m", 2, "deleted rows m", "several deleted: β₂({n}, m)"),
 ]
 
 
@@ -121,8 +120,8 @@ def with_exponents(curves: pd.DataFrame) -> pd.DataFrame:
 )
 def stability_sizes(table: pd.DataFrame) -> Drawing:
     """A row for each data set. The grid never wraps, so only its edges need names."""
-    aspect = 1.7 if is_narrow() else 0.85
-    figure, grid = panels(table["dataset"].nunique(), 3, aspect=aspect, narrowest=1)
+    aspect = 1.1 if is_narrow() else 0.55
+    figure, grid = panels(table["dataset"].nunique(), 2, aspect=aspect, narrowest=1)
     for column, (sweep, q, x_name, title) in enumerate(SIZE_PANELS):
         part = table[(table["sweep"] == sweep) & (table["q"] == q)]
         for axes, panel in _draw_panels(grid[:, column], part, sweep):
@@ -139,13 +138,13 @@ def stability_sizes(table: pd.DataFrame) -> Drawing:
         for _, row in largest.iterrows()
     ]
     caption = (
-        "The change in loss on new rows when m of n training rows are deleted, as a mean (β₁) and "
-        f"as a root mean square (β₂). Lower is more stable. On {first['n'].max():,} rows of the "
+        "The mean change in loss on a new row when one training row is deleted (left), and the "
+        "root mean square change on m new rows when m are deleted (right). Lower is more stable. "
+        f"On {first['n'].max():,} rows of the "
         f"{label(first['dataset'].iloc[0])} data, deleting one changes the loss by "
-        f"{listed(changes)} on average. The numbers in each panel are the fitted exponents."
+        f"{listed(changes)} on average. The numbers in each panel are the fitted exponents, "
+        "whose standard errors are in the figure's table."
     )
-    if "zero_one" in set(table["loss"]):
-        caption += " Under 0-1 loss with m = 1 a change is 0 or 1, so β₂ is the root of β₁."
     return Drawing(figure, f"{caption} {_bands(table)}")
 
 
@@ -225,14 +224,13 @@ def _list_exponents(axes: Axes, panel: pd.DataFrame) -> None:
         "none" if np.isnan(slope) else form.format(slope, stderr).replace("-", "−")
         for slope, stderr in fitted.to_numpy()
     ]
-    columns, room = (1, 0.5) if is_narrow() else (2, 0.25)
     low, high = axes.get_ylim()
-    axes.set_ylim(bottom=low / (high / low) ** room)
+    axes.set_ylim(bottom=low / (high / low) ** 0.3)
     axes.legend(
         axes.get_lines(),
         texts,
         loc="lower center",
-        ncols=columns,
+        ncols=2,
         fontsize="small",
         handlelength=0,
         handletextpad=0.8,
