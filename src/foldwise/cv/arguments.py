@@ -23,6 +23,7 @@ from foldwise.cv.rows import (
     as_labels,
     as_times,
     as_weights,
+    classes_of,
     column_of,
     group_numbers,
     is_among,
@@ -56,7 +57,8 @@ def make_problem(
         task: losses.Task = "classification" if estimators.classifies(estimator) else "regression"
         options = replace(options, task=task)
     problem = _lined_up(as_features(X) if has_estimator or X is not None else None, y, options)
-    if not options.independent:
+    has_text_for_numbers = problem.classes is None and problem.y.dtype.kind not in "biuf"
+    if not options.independent and not has_text_for_numbers:  # The caller refuses those.
         is_pairwise = has_estimator and estimators.is_pairwise(estimator)
         problem = _with_related_rows(problem, options, traces, is_pairwise)
     return with_estimator(problem, estimator, options) if has_estimator else problem
@@ -173,7 +175,9 @@ def _with_related_rows(
     problem: Problem, options: Options, traces: np.ndarray | None, is_pairwise: bool
 ) -> Problem:
     """Tie copies together, refuse interpolated rows, and find suspects for a fit to judge."""
-    X, y = problem.X, problem.y
+    X, y, classes = problem.X, problem.y, problem.classes
+    if classes is not None:
+        y = np.searchsorted(classes, y)
     columns = coded_columns(X)
     originals = None
     if X is not None:
@@ -186,11 +190,11 @@ def _with_related_rows(
         columns = [each.on_rows(kept) for each in columns]
     if X is None or is_pairwise:
         return problem
-    if problem.classes is not None and (found := interpolated_class(columns, y[kept])):
+    if classes is not None and (found := interpolated_class(columns, y[kept])):
         raise LeakError(
-            f"about {found[1]:.0%} of the rows of class {quote(found[0])} lie on a straight line "
-            "between two others, as rows made by SMOTE do, so test rows would leak into training. "
-            "Pass the original rows, and resample inside the model: "
+            f"about {found[1]:.0%} of the rows of class {quote(classes[found[0]])} lie on a "
+            "straight line between two others, as rows made by SMOTE do, so test rows would leak "
+            "into training. Pass the original rows, and resample inside the model: "
             "imblearn.pipeline.make_pipeline(SMOTE(), model). If they are real rows, pass "
             + option("independent", True)
         )
@@ -239,7 +243,7 @@ def _classes(y: np.ndarray, options: Options) -> np.ndarray | None:
     if options.task != "classification":
         return None
     if options.classes is None:
-        return np.unique(y)
+        return classes_of(y)
     given = as_column(options.classes, "classes")
     classes = np.unique(given)
     if len(classes) < len(given):
