@@ -77,6 +77,7 @@ studies:
   questions:
     run: [segments_ridge, gains_ridge, gate_numbers, column_ridge, rows_ridge, calibration_slope_logistic]
     options: {n: 100, test_size: 1200, repetitions: 4}
+    cases: {gate_numbers: {n: 100, repetitions: 4}}
   hard_samples:
     run: [student_noise, lognormal_target, auc_2]
     options: {test_size: 500, repetitions: 10}

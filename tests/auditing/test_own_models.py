@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from foldwise.simulation.pipeline import user_table
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
@@ -12,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import foldwise as fw
+from foldwise.simulation.user_table import UserTable
 
 N = 40
 RNG = np.random.default_rng(0)
@@ -39,7 +39,7 @@ def estimate(model, X, y=Y):
 def load(tmp_path):
     def load(drop):
         TABLE.assign(y=Y).to_csv(tmp_path / "t.csv", index=False)
-        return user_table.load({"path": str(tmp_path / "t.csv"), "target": "y", "drop": drop})[:2]
+        return UserTable.of({"path": str(tmp_path / "t.csv"), "target": "y", "drop": drop})
 
     return load
 
@@ -58,16 +58,14 @@ def load(tmp_path):
 )
 def test_an_own_model_is_treated_alike(load, model, drop, reference, columns):
     expected = pytest.approx(estimate(reference, TABLE[columns]))
-    X, y = load(drop)
-    assert estimate(*user_table.prepared(model, X, y, "mine:model"), y) == expected
+    assert estimate(*load(drop).prepared(model, "mine:model")) == expected
     assert fw.audit(model, TABLE, Y, drop=drop, k=3).estimate == expected
 
 
 def test_a_named_model_is_always_prepared_for_even_on_a_resample(load):
-    X, y = load(["town"])
     rows = np.random.default_rng(1).integers(N, size=N)
-    model, X = user_table.prepared(Ridge(50), X, y, "ridge")
+    model, X = load(["town"]).prepared(Ridge(50), "ridge")
     expected = estimate(
-        make_pipeline(StandardScaler(), Ridge(50)), TABLE.loc[rows, ["a", "b"]], y[rows]
+        make_pipeline(StandardScaler(), Ridge(50)), TABLE.loc[rows, ["a", "b"]], Y[rows]
     )
-    assert estimate(model, X[rows], y[rows]) == pytest.approx(expected)
+    assert estimate(model, X[rows], Y[rows]) == pytest.approx(expected)

@@ -11,7 +11,8 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from foldwise.auditing.data import MOST_CATEGORIES, Encoding, load_examples
+from foldwise.auditing.data import MOST_CATEGORIES, Encoding
+from foldwise.simulation.user_table import UserTable
 from foldwise.tables.columns import as_target, kind_of, plain, plain_table, useless
 
 N = 60
@@ -24,7 +25,8 @@ def with_preparation(estimator, features):
 
 
 def test_titanic_is_prepared_as_a_plain_pipeline_would_prepare_it(titanic_path):
-    X, y, task = load_examples(titanic_path, "Survived")
+    table = UserTable.of({"path": titanic_path, "target": "Survived", "independent": True})
+    X, y, task = table.X, table.data.y, table.data.task
     X = plain_table(X)
     X = X.drop(columns=list(useless(X)))
     numbers, categories = ["Pclass", "Age", "SibSp", "Parch", "Fare"], ["Sex", "Embarked"]

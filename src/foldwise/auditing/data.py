@@ -1,9 +1,8 @@
 """The rows and columns that an audit works on, and how they are prepared for a learner."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,10 +21,8 @@ from foldwise.display.wording import quote
 from foldwise.inference.segments import as_segments
 from foldwise.metrics.losses import Task
 from foldwise.tables import columns
-from foldwise.tables.cells import Format
 from foldwise.tables.columns import Kind, Reason, kind_of
-from foldwise.tables.names import find, find_all, unique_names
-from foldwise.tables.reading import read_table
+from foldwise.tables.names import find, unique_names
 
 RARE_ROWS, RARE_SHARE = 10, 0.2
 """A class is rare with fewer rows than this, or under this part of an even share."""
@@ -252,23 +249,6 @@ def without_columns(X: Features, names: list[Any]) -> Features:
     if not names:
         return X
     return X.drop(names) if is_polars(X) else X.drop(columns=names)
-
-
-def load_examples(
-    path: str | Path,
-    target: str,
-    *,
-    task: Task | None = None,
-    drop: Sequence[str] = (),
-    form: Format | None = None,
-) -> tuple[pd.DataFrame, np.ndarray, Task]:
-    """Read a file as the audit does: less rows with no target. The columns stay raw."""
-    table, _ = read_table(path, target, form, as_text=drop)
-    y = table.pop(find(target, table.columns))
-    data = gather(table, y, Options(task=task, independent=True), find_all(drop, table.columns))
-    if data.features.columns.empty:
-        raise ValueError(f"{path}: no column is left to predict from")
-    return data.X.reset_index(drop=True), data.y, data.task
 
 
 def _named(names: Any, X: Features) -> list[Any]:
