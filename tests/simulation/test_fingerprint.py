@@ -10,7 +10,7 @@ from foldwise.simulation import fingerprint
 from foldwise.simulation.config import DatasetEntry, LearnerEntry
 from foldwise.simulation.fingerprint import reached
 from foldwise.simulation.jobs import Case, Job
-from foldwise.simulation.study import all_studies
+from foldwise.simulation.study import TABLES, all_studies
 
 RUN = "foldwise.replication.studies.learning_curves.run"
 SYNTHETIC = "simulation/datasets/synthetic.py"
@@ -115,3 +115,10 @@ def test_a_new_matplotlib_redraws_and_refits_nothing(monkeypatch):
     )
     after = list(map(fingerprint.fingerprint.__wrapped__, modules))
     assert before[0] == after[0] and before[1] != after[1]
+
+
+def test_a_table_counts_the_module_that_declares_it_and_that_of_its_function():
+    all_studies()
+    table = TABLES["k_reserved_summary"]
+    assert table.module == "foldwise.validation.studies.questions"
+    assert table.compute.__module__ in reached([table.module]) - {table.module}

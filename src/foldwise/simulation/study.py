@@ -7,6 +7,7 @@ it is defined: a keyword of the decorator names the table, or tables, of that ar
 
 import inspect
 import pkgutil
+import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -76,10 +77,12 @@ FINDINGS: dict[str, Product] = {}
 
 
 def derived_table(name: str, /, **tables: str | list[str]) -> Callable[[F], F]:
-    """Declare a function that makes the result table `name`."""
+    """Declare a function that makes the result table `name`. It may be another module's."""
+    # A job imports only the module that declares its table.
+    module = sys._getframe(1).f_globals["__name__"]
 
     def declare(function: F) -> F:
-        _add(TABLES, name, Product(function.__module__, function, _lists(tables)))
+        _add(TABLES, name, Product(module, function, _lists(tables)))
         return function
 
     return declare
