@@ -99,3 +99,5 @@ studies:
   stability_reserved:
     run: [wide_ridge]
     options: {samples: 5, draws_per_sample: 4}
+  related_rows:
+    options: {repetitions: 2}

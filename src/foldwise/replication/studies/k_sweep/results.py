@@ -99,7 +99,8 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
             }
             values = line["k"], line["ratio"], line["ratio_stderr"]
             confidence_band(axes, *values, draws=line["repetitions"], log=True, **look)
-        log_x(axes, sorted({2, min(USUAL[0], own["n"].min()), *own["n"]}))
+        landmarks = own["k"].isin([2, USUAL[0], *own["n"]])
+        log_x(axes, own.loc[landmarks, "k"] if len(learners) > 2 else own["k"])
         axes.set_title(label(str(learner)), parse_math=False)
     ticks = [1, 1.5, 2, 3, 5, 10, 30, 100]
     low, high = grid[0, 0].get_ylim()
