@@ -35,7 +35,7 @@ def list_tables(app: Any, page: str, source: list[str]) -> None:
         functions.setdefault(table.compute, []).append(name)
     for function, names in functions.items():
         directive = f".. autofunction:: {function.__module__}.{function.__name__}"
-        source[0] += f"\n## {', '.join(names)}\n\n```{{eval-rst}}\n{directive}\n```\n"
+        source[0] += f"\n### {', '.join(names)}\n\n```{{eval-rst}}\n{directive}\n```\n"
 
 
 def setup(app: Any) -> None:

@@ -82,6 +82,17 @@ def test_the_tables_keep_the_columns_of_version_1(smoke, validated):
     assert {path: names for path, names in lost.items() if names} == {}
 
 
+def test_the_manual_names_every_table_and_explains_the_columns_of_the_main_ones(smoke):
+    named = set(re.findall(r"`(\w+)`", (ROOT / "docs/tables.md").read_text()))
+    assert {path.stem for path in smoke.glob("results/*.csv")} - named == set()
+    for table in [
+        *("learning_curves", "cheng_controls", "stability_curves", "k_sweep", "k_sweep_summary"),
+        *("k_bounds", "ridge_map", "checks", "verdicts", "later_bounds", "distributions"),
+    ]:
+        columns = pd.read_csv(smoke / f"results/{table}.csv").columns
+        assert set(columns.str.removesuffix("_stderr")) - named == set(), table
+
+
 def test_the_run_writes_a_sample_of_each_distribution(smoke):
     sample = pd.read_csv(smoke / "results/data/rare_class.csv")
     assert list(sample) == ["x1", "x2", "x3", "x4", "x5", "y"] and len(sample) == 1000
