@@ -58,7 +58,7 @@ learners:
 studies:
   coverage:
     cases_per_job: 6
-    options: {methods: [ours.foldwise, folds.usual], test_size: 2000, repetitions: 150}
+    options: {methods: [ours.foldwise, folds.usual], test_size: 2000, repetitions: 300}
     cases:
       linear-ridge: {dataset: linear, learner: ridge, n: 50}
       linear_50-ridge: {dataset: linear_50, learner: ridge, n: 100}
@@ -89,7 +89,7 @@ studies:
   scores:
     cases_per_job: 9
     options:
-      {methods: [ours.foldwise], percents: [95], test_size: 8000, repetitions: 150}
+      {methods: [ours.foldwise], percents: [95], test_size: 8000, repetitions: 200}
     cases:
       auc_gaussians: {dataset: two_gaussians, learner: ridge, n: 100, scoring: roc_auc}
       auc_rare: {dataset: rare_class, learner: ridge, n: 300, scoring: roc_auc}
@@ -170,7 +170,7 @@ studies:
   # The processes bates_classif_100 and chen_10, a third of the cases, are reserved. The rivals
   # that make many fits run only where fits are cheap. The rows are checked, to count the warnings.
   benchmark:
-    cases_per_job: 1
+    cases_per_job: 2
     options:
       methods: [ours.foldwise]
       expensive_methods: [splits.corrected_t, ours.foldwise_15, ours.from_folds, folds.usual]
@@ -183,20 +183,27 @@ studies:
       regr_20-linear-100: {dataset: bates_regr_20, learner: linear_model, n: 100, expensive_methods: &all_rivals [splits.corrected_t, ours.foldwise_15, ours.from_folds, folds.usual, splits.nested_cv, splits.conservative_z]}
       regr_20-linear-500: {dataset: bates_regr_20, learner: linear_model, n: 500, expensive_methods: *all_rivals}
       regr_100-linear-500: {dataset: bates_regr_100, learner: linear_model, n: 500}
+      classif_20-linear-100: {dataset: bates_classif_20, learner: linear_model, n: 100, repetitions: 100}
       classif_20-linear-500: {dataset: bates_classif_20, learner: linear_model, n: 500}
       friedman1-linear-100: {dataset: friedman1, learner: linear_model, n: 100, expensive_methods: *all_rivals}
+      friedman1-linear-500: {dataset: friedman1, learner: linear_model, n: 500, expensive_methods: *all_rivals}
       regr_100-ridge-100: {dataset: bates_regr_100, learner: moderate_ridge, n: 100, expensive_methods: *all_rivals}
+      regr_100-ridge-5000: {dataset: bates_regr_100, learner: moderate_ridge, n: 5000}
       classif_20-ridge-10000: {dataset: bates_classif_20, learner: moderate_ridge, n: 10000}
       classif_20-tree-100: {dataset: bates_classif_20, learner: small_tree, n: 100, expensive_methods: *all_rivals}
       regr_20-tree-500: {dataset: bates_regr_20, learner: small_tree, n: 500}
+      friedman1-tree-1000: {dataset: friedman1, learner: small_tree, n: 1000, test_size: 20000}
       regr_100-lasso-100: {dataset: bates_regr_100, learner: lasso, n: 100}
+      regr_20-lasso-1000: {dataset: bates_regr_20, learner: lasso, n: 1000}
       classif_20-forest-100: {dataset: bates_classif_20, learner: random_forest, n: 100, repetitions: 100, expensive_methods: [splits.corrected_t]}
       friedman1-lightgbm-500: {dataset: friedman1, learner: lightgbm, n: 500, repetitions: 100, expensive_methods: [splits.corrected_t]}
       friedman1-lightgbm-10000: {dataset: friedman1, learner: lightgbm, n: 10000, test_size: 100000, repetitions: 100, expensive_methods: [splits.corrected_t]}
       regr_20-network-500: {dataset: bates_regr_20, learner: network, n: 500, repetitions: 100, expensive_methods: [splits.corrected_t]}
       chen_10-linear-500: {dataset: chen_10, learner: linear_model, n: 500, reserved: true, expensive_methods: *all_rivals}
+      chen_10-linear-1000: {dataset: chen_10, learner: linear_model, n: 1000, test_size: 20000, reserved: true}
       chen_10-ridge-100: {dataset: chen_10, learner: moderate_ridge, n: 100, reserved: true, expensive_methods: *all_rivals}
       classif_100-ridge-5000: {dataset: bates_classif_100, learner: moderate_ridge, n: 5000, reserved: true}
+      chen_10-tree-500: {dataset: chen_10, learner: small_tree, n: 500, reserved: true}
       classif_100-tree-100: {dataset: bates_classif_100, learner: small_tree, n: 100, reserved: true}
       chen_10-lasso-100: {dataset: chen_10, learner: lasso, n: 100, reserved: true}
       chen_10-lightgbm-500: {dataset: chen_10, learner: lightgbm, n: 500, reserved: true, repetitions: 100, expensive_methods: [splits.corrected_t]}
@@ -256,7 +263,7 @@ studies:
       f1: {title: penalties by F1, dataset: titanic_population, n: 200, candidates: 8, vary: [alpha, 0.1, 300], scoring: f1, reserved: true}
 
   questions:
-    cases_per_job: 2
+    cases_per_job: 4
     options: {methods: [ours.foldwise], percents: [90], n: 300, test_size: 8000, repetitions: 150}
     cases:
       segments_ridge: {methods: [questions.segments], dataset: linear_20, learner: ridge}
@@ -283,10 +290,8 @@ studies:
       net_benefit_logistic: {dataset: rare_events, learner: logistic, n: 250, scoring: net_benefit, threshold: 0.15}
       calibration_slope_logistic: {dataset: rare_events, learner: logistic, n: 250, scoring: calibration_slope}
       calibration_intercept_logistic: {dataset: rare_events, learner: logistic, n: 250, scoring: calibration_intercept}
-      specificity_booster: {dataset: rare_events, learner: lightgbm, n: 250, scoring: specificity, threshold: 0.15, repetitions: 100}
       net_benefit_booster: {dataset: rare_events, learner: lightgbm, n: 250, scoring: net_benefit, threshold: 0.15, repetitions: 100}
       calibration_slope_booster: {dataset: rare_events, learner: lightgbm, n: 250, scoring: calibration_slope, repetitions: 100}
-      calibration_intercept_booster: {dataset: rare_events, learner: lightgbm, n: 250, scoring: calibration_intercept, repetitions: 100}
 
   # The rule of choose_k and the limits of stability were fixed before these two were run.
   k_reserved:

@@ -11,6 +11,7 @@ from trials import GAUSSIANS, LINEAR, SMALL, rows, trial
 
 import foldwise as fw
 from foldwise.simulation.datasets import Table
+from foldwise.simulation.datasets.processes import GaussianClasses
 from foldwise.simulation.datasets.synthetic import Linear, TwoGaussians
 from foldwise.validation import harness, intervals
 from foldwise.validation.samples import HarnessOptions
@@ -88,6 +89,12 @@ def test_a_test_set_is_held_against_the_score_of_the_fixed_model():
     own = trial(GAUSSIANS, positives=3, scoring="roc_auc", test_size=20_000)
     assert (len(own.sample.y), own.sample.y.sum()) == (60, 3)
     assert intervals.on_test_set(own).truth == pytest.approx(stats.norm.cdf(2**0.5), abs=0.01)
+
+
+def test_the_true_balanced_accuracy_counts_a_class_that_the_sample_lacks():
+    setting = replace(GAUSSIANS, distribution=GaussianClasses(classes=3, radius=20, rare=0.002))
+    own = trial(setting, scoring="balanced_accuracy", test_size=5000)
+    assert own.sample.y.max() == 1 and own.truth == pytest.approx(2 / 3)
 
 
 def test_a_sample_that_the_library_refuses_counts_as_a_miss():

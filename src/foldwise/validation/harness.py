@@ -23,7 +23,8 @@ def check(setting: Setting, *, options: HarnessOptions, **_rest: object) -> None
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         setting.check("n", smallest=min(smallest // 3, CHECKED_ROWS), largest=largest)
     trial = _trial(setting, smallest, options, 0)
-    _ = trial.score  # Refuses a score that is unknown, or that this learner cannot give.
+    if options.methods != ["ours.test_set"]:  # A test set may lack a class.
+        _ = trial.score  # Refuses a score that is unknown, or that this learner cannot give.
     names = [*options.methods, *options.expensive_methods]
     for name in names:
         if name not in METHODS:

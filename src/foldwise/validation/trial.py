@@ -130,7 +130,11 @@ class SharedTrial:
 
     def value(self, y: np.ndarray, outputs: np.ndarray, weights: np.ndarray) -> float:
         """The score or mean loss of one model's outputs, as the library would report it."""
-        return self.score.reported(self.score.best - self.score.value(y, outputs, weights))
+        score = self.score
+        if score.classes is not None and score.response == "predict":
+            # A class that the sample lacks counts too, and is never found.
+            score = replace(score, classes=np.union1d(score.classes, y))
+        return score.reported(score.best - score.value(y, outputs, weights))
 
     def interval(self, predictions: fw.Predictions) -> MethodResult:
         results = (predictions.interval(**self.asked, level=at) for at in self.options.levels)
