@@ -20,7 +20,7 @@ from foldwise import cross_validate, risk_interval
 from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options
 from foldwise.inference.interval import reported_limits
-from foldwise.inference.limits import squared_errors
+from foldwise.inference.limits import squared_error
 from foldwise.inference.plan import Plan
 
 Ends = namedtuple("Ends", ["estimate", "low", "high"])
@@ -49,7 +49,7 @@ def test_table_holds_the_losses_of_plain_refits_when_k_does_not_divide_n():
 def test_squared_error_of_a_case_small_enough_to_write_out():
     # One row a fold. A = [[., 2, 0], [4, ., 0], [0, 0, .]]: b = 1, c = (3 + 3 + 4 × 1)/6.
     table = np.array([[1.0, 3, 1], [6, 2, 2], [3, 3, 3]])
-    assert squared_errors(table_of(table, np.arange(3))) == pytest.approx([10 / 9 + 1] * 2)
+    assert squared_error(table_of(table, np.arange(3))) == pytest.approx(10 / 9 + 1)
 
 
 def test_the_default_holds_the_losses_of_plain_refits_without_one_fold_and_without_four():
@@ -64,13 +64,13 @@ def test_the_default_holds_the_losses_of_plain_refits_without_one_fold_and_witho
 
 
 @pytest.mark.parametrize("low", [0, -np.inf])
-def test_squared_errors_of_two_fits_that_each_leave_out_three_folds(low):
+def test_squared_error_of_two_fits_that_each_leave_out_three_folds(low):
     # A = (4, 3, 2) and (0, -1, -2): its mean is 1, its variance 14/3, and c = (6 + 3 + 2)/3.
     table = np.array([[9.0] * 6, [13, 12, 11, 9, 8, 7]]).T
     plan = Plan(np.zeros(6), np.arange(6)[None], np.arange(6).reshape(2, 3))
     values = replace(fixed_model(np.zeros(6), low=low), table=table[None], plan=plan)
-    seen, unseen = (1 / 2) ** 2 + 11 / 3 * 5 / 12, 0.6 * (9 / 15) * (14 / 3) / 6
-    assert squared_errors(values) == pytest.approx([seen + unseen, seen + unseen * (low < 0)])
+    seen, unseen = (1 / 2) ** 2 + 11 / 3 * 5 / 6, (9 / 15) * (14 / 3) / 6
+    assert squared_error(values) == pytest.approx(seen + unseen * (low < 0))
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(47) // 2])
@@ -177,7 +177,7 @@ def test_covers_unstable_least_squares_where_the_usual_interval_does_not():
         result = risk_interval(LinearRegression(), X, y, level=0.9)
         ours.append(result.low <= risk <= result.high)
         usual.append(abs(result.estimate - risk) <= 1.645 * stats.sem(result.losses))
-    assert 0.84 < np.mean(ours) < 0.98
+    assert 0.87 < np.mean(ours) < 0.98
     assert np.mean(usual) < 0.8
 
 

@@ -11,34 +11,28 @@ from foldwise.inference.influences import Influences, Range
 from foldwise.inference.plan import PERIODS
 from foldwise.metrics.score import MeanLoss
 
-UNSEEN_GAIN = 0.6
-"""The factor of var(A)/k in `squared_errors`, chosen on the validation's development settings."""
 
-
-def squared_errors(values: Influences) -> tuple[float, float]:
-    """What training adds to the estimate's squared error, for the low and for the high limit.
+def squared_error(values: Influences) -> float:
+    """b² + max(c, 0)(k − 1)/k: what training adds to the estimate's squared error about the risk.
 
     A further fit leaves out s folds, and A is the increase in the mean loss of one of them. The
     mean of A is s − 1 steps of the learning curve, and one step is the bias b. Two folds share an
     error only as far as each moves the other's loss, so the covariance c of the A of one fit
-    measures that of the folds' errors. Together they add b² + max(c, 0)(k − 1)/(k(s − 1)).
+    measures that of the folds' errors.
 
-    Where A varies widely, as for a booster, a few fits can miss both. So a multiple of var(A)/k is
-    added, for the share of the pairs of folds that no fit leaves out. More rows lower a loss, so
-    only the low limit gets it; but a gap, or a ranking, can move either way.
+    In a gap or a ranking, c can be most of the error, and a few fits can miss it. So these also get
+    var(A)/k, for the share of the pairs of folds that no fit leaves out.
     """
     plan, k = values.plan, values.plan.k
     if plan.is_test_set:
-        return 0.0, 0.0
+        return 0.0
     if not plan.has_further_fits:
         # Nadeau and Bengio's allowance for the overlap of the training sets.
-        overlap = sampling_variance(values.losses, values.units, values.weights) * k / (k - 1)
-        return overlap, overlap
+        return sampling_variance(values.losses, values.units, values.weights) * k / (k - 1)
     totals, sizes = loss_increase(values)
     if plan.in_time_order:
         increase = np.take_along_axis(totals[0], plan.columns, axis=1)
-        bias = _forward_bias(increase, sizes[0], plan.training_sizes, values.score.ranks)
-        return bias**2, bias**2
+        return _forward_bias(increase, sizes[0], plan.training_sizes, values.score.ranks) ** 2
     sets, siblings = plan.sets, plan.sets.shape[1] - 1
     totals, sizes = totals[:, sets, plan.columns[sets, np.roll(sets, 1, axis=1)]], sizes[:, sets]
     mean = totals.sum() / sizes.sum()
@@ -47,10 +41,10 @@ def squared_errors(values: Influences) -> tuple[float, float]:
     covariance = (np.mean(deviations.sum(axis=2) ** 2) / (siblings + 1) - variance) / siblings
     # A ranking score compares two rows without both of their folds, unless they share one.
     bias = mean / siblings * (2 - 1 / k if values.score.ranks else 1)
-    seen = bias**2 + max(covariance, 0) * (k - 1) / (k * siblings)
-    unseen = np.count_nonzero(plan.columns < 0) / (k * (k - 1)) * variance / k
-    is_two_sided = values.score.ranks or not values.range.has_floor
-    return seen + UNSEEN_GAIN * unseen, seen + UNSEEN_GAIN * unseen * is_two_sided
+    error = bias**2 + max(covariance, 0) * (k - 1) / k
+    if values.score.ranks or not values.range.has_floor:
+        error += np.count_nonzero(plan.columns < 0) / (k * (k - 1)) * variance / k
+    return float(error)
 
 
 def loss_increase(values: Influences) -> tuple[np.ndarray, np.ndarray]:
@@ -188,8 +182,8 @@ def _limits(values: Influences, level: float) -> tuple[float, float]:
     if not span.has_floor:  # No unseen row then allows for a small class, so Student's t must.
         units = independent_units(values, values.units)
     variance = sampling_variance(values.losses, values.units, values.weights)
-    below, above = squared_errors(values)
-    below += _small_class_bias(values) ** 2
+    above = squared_error(values)
+    below = above + _small_class_bias(values) ** 2
     falls = rises = over_time.Forecast(0.0, variance)
     if values.plan.in_time_order:
         worth = periods_worth(values)
