@@ -10,6 +10,10 @@ studies:
       titanic: {sizes: [25, 50, 200], repetitions: 4}
   small_samples:
     options: {sizes: [5, 10], test_size: 200, repetitions: 4}
+  cheng_controls:
+    options: {sizes: [25, 50], test_size: 50, repetitions: 4}
+    cases:
+      bagged_tree: {bags: 3, repetitions: 4}
   stability_curves:
     datasets: [two_gaussians]
     learners: [ridge]
@@ -38,7 +42,6 @@ studies:
       sizes: [[6, 3], [60, 3], [400, 400]]
       deltas: [0.05, 0.0001]
       draws: 100
-      asymmetric_sizes: [6]
       counterexample_size: 400
   learner_checks:
     learners: [ridge]
@@ -74,6 +77,7 @@ studies:
   questions:
     run: [segments_ridge, gains_ridge, gate_numbers, column_ridge, rows_ridge, calibration_slope_logistic]
     options: {n: 100, test_size: 1200, repetitions: 4}
+    cases: {gate_numbers: {n: 100, repetitions: 4}}
   hard_samples:
     run: [student_noise, lognormal_target, auc_2]
     options: {test_size: 500, repetitions: 10}
