@@ -8,6 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import booster
 import costs
 import pandas as pd
 import scale
@@ -17,7 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from foldwise.files import write_atomically
 
-TABLES = {"costs": costs, "scale": scale, "speed": speed}
+TABLES = {"booster": booster, "costs": costs, "scale": scale, "speed": speed}
 PACKAGES = ["numpy", "scipy", "scikit-learn", "numba", "cvmatrix"]
 
 

@@ -208,8 +208,9 @@ def _choice(plans: dict[str, pd.DataFrame]) -> str:
     )
     if rival in plans:
         text += (
-            " Against the best plan in hindsight it was at worst "
-            f"{change(sweeps.worst(chosen, 'over_best'))}, and always taking {rival} was at worst "
+            f" Against always taking {rival}, it was "
+            f"{change(sweeps.median(chosen, 'over_rival'))}. Against the best plan in hindsight it "
+            f"was at worst {change(sweeps.worst(chosen, 'over_best'))}, and {rival} was at worst "
             f"{change(sweeps.worst(plans[rival], 'over_best'))}."
         )
     return text
