@@ -17,8 +17,7 @@ from measure import (
     peak_memory,
     timed,
 )
-from sklearn.linear_model import RidgeClassifier
-from sklearn.naive_bayes import GaussianNB
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 import foldwise as fw
 from foldwise.catalogue import KINDS, make_learner
@@ -77,7 +76,7 @@ def labelled_rows(length: int) -> tuple[np.ndarray, pd.Series]:
 
 
 def kept_predictions(X: np.ndarray, y: pd.Series) -> None:
-    if fw.fit_folds(GaussianNB(), X, y, k=3).interval().high >= 0.5:
+    if fw.fit_folds(LogisticRegression(), X, y, k=3).interval().high >= 0.5:
         raise Disagreement("the error rate is no better than chance")
 
 

@@ -85,6 +85,9 @@ def as_column(values: Any, name: str, n_rows: int | None = None) -> np.ndarray:
 
 def as_values(values: Any) -> np.ndarray:
     """An array in this machine's byte order. Text in a list is not padded to its longest."""
+    if isinstance(getattr(values, "dtype", None), pd.StringDtype | pd.CategoricalDtype):
+        codes, labels = pd.factorize(values, use_na_sentinel=False)  # Else each row gets a copy.
+        return np.asarray(labels)[codes]
     is_text = isinstance(values, list | tuple) and len(values) and isinstance(values[0], str)
     array = np.asarray(values, object if is_text else None)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))

@@ -345,10 +345,10 @@ def gains_over(
 
 def _is_unchanged(first: Predictions, second: Predictions) -> bool:
     """Two models may agree on every label of a sample, but only one gives the same fractions."""
-    shared = [(first.outputs[m], second.outputs[m]) for m in first.outputs if m in second.outputs]
-    has_fractions = any(own.dtype.kind == "f" and (own % 1).any() for own, _ in shared)
-    is_same = first.outputs.keys() == second.outputs.keys()
-    return is_same and has_fractions and all(np.array_equal(*pair) for pair in shared)
+    own, others = first.outputs, second.outputs
+    if own.keys() != others.keys() or not all(np.array_equal(own[m], others[m]) for m in own):
+        return False
+    return any(each.dtype.kind == "f" and (each != each.round()).any() for each in own.values())
 
 
 def _in_segments(

@@ -315,14 +315,14 @@ class Plan(Shown, BaseCrossValidator):
         Column 0 is from the row's k-fold model, and the others from the further fits that test it,
         as `columns` says. A row with fewer such fits than others repeats its k-fold value.
         """
-        return values[self._entries]
+        return values[self.entries]
 
     def part(self, places: np.ndarray) -> "Plan":
         """The same fits and outputs, of which only these places among `rows` are looked at."""
         units = None if self.units is None else pd.factorize(self.units[places], sort=True)[0]
-        rows, fold, entries = self.rows[places], self.fold[:, places], self._entries[:, places]
+        rows, fold, entries = self.rows[places], self.fold[:, places], self.entries[:, places]
         part = copy.copy(self)
-        vars(part).update(rows=rows, fold=fold, units=units, _entries=entries)
+        vars(part).update(rows=rows, fold=fold, units=units, entries=entries)
         return part
 
     def difference(self, other: "Plan") -> str | None:
@@ -340,7 +340,8 @@ class Plan(Shown, BaseCrossValidator):
         return None
 
     @cached_property
-    def _entries(self) -> np.ndarray:
+    def entries(self) -> np.ndarray:
+        """The places among the tested entries of `splits`, laid out as by `tabulate`."""
         scored, k = self.splits.scored, self.k
         places, fits = np.arange(len(scored.rows)), scored.owners
         if not self.has_further_fits:

@@ -388,16 +388,21 @@ def scores_of(predictions: Predictions, options: Options) -> dict[str, Score]:
 
 
 def output_of(
-    predictions: Predictions, response: Response, threshold: Threshold | None = None
+    predictions: Predictions,
+    response: Response,
+    threshold: Threshold | None = None,
+    entries: np.ndarray | slice = slice(None),
 ) -> np.ndarray:
     """One method's outputs. Where no labels were kept, the most likely class is the label."""
     outputs, classes = predictions.outputs, predictions.classes
     if threshold is not None and classes is not None:
-        return threshold.labels(outputs["predict_proba"], classes)
+        return threshold.labels(outputs["predict_proba"][entries], classes)
     if response in outputs:
-        return outputs[response]
-    values = outputs.get("predict_proba", outputs.get("decision_function"))
-    assert response == "predict" and classes is not None and values is not None
+        return outputs[response][entries]
+    assert response == "predict" and classes is not None
+    values = outputs["predict_proba" if "predict_proba" in outputs else "decision_function"][
+        entries
+    ]
     return classes[values.argmax(axis=1) if values.ndim == 2 else 1 * (values > 0)]
 
 
@@ -412,7 +417,8 @@ def held_out(
         raise ValueError(f"an interval needs at least 2 {kind} of positive weight")
     columns = plan.columns if plan.has_further_fits else None
     unit = weights.max() * (weights / weights.max()).mean()
-    tables = plan.tabulate(output_of(predictions, response, threshold))
+    outputs = output_of(predictions, response, threshold, plan.entries.ravel())
+    tables = outputs.reshape(*plan.entries.shape, *outputs.shape[1:])
     return [
         HeldOut(y, table, fold, weights / unit, plan.units, columns, unit, plan.in_time_order)
         for table, fold in zip(tables, plan.fold, strict=True)

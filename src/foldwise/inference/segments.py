@@ -253,7 +253,7 @@ class Segmentation:
         test_set = Plan.of_test_set(
             plan.y[rows], group_numbers(groups, len(rows)), plan.repeats, time
         )
-        own = self._own_entries[:, places].ravel()
+        own = plan.entries[:, places, 0].ravel()
         return [
             replace(
                 model,
@@ -264,11 +264,6 @@ class Segmentation:
             )
             for model in models
         ]
-
-    @cached_property
-    def _own_entries(self) -> np.ndarray:
-        """For each repeat and tested row, where the outputs hold its k-fold prediction."""
-        return self.plan.tabulate(np.arange(len(self.plan.splits.scored.rows)))[..., 0]
 
 
 def _lacks_class(values: Influences) -> bool:
