@@ -1,15 +1,20 @@
 """`compare` as a release gate: the gains in each segment, and `passed`."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from matplotlib.figure import Figure
-from scipy import stats
+from runs import ROOT
+from scipy import special, stats
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 import foldwise as fw
+from foldwise.cli.main import main
 from foldwise.display.theme import BLUE, RED
 from foldwise.inference import segments
 
@@ -122,3 +127,17 @@ def test_a_segment_that_lies_in_two_folds_or_one_period_has_its_figure():
         timed.interval().losses.reshape(10, -1).mean(1)
     )
     assert (table["low"] < table["estimate"]).all() and (table["high"] < 1).all()
+
+
+@pytest.mark.parametrize(("in_south", "code"), [(1.5, 0), (0.6, 1)])
+def test_the_manuals_ci_job(in_south, code, tmp_path, monkeypatch, capsys):
+    page = (ROOT / "docs" / "releasing.md").read_text("utf-8")
+    job = yaml.safe_load(page.partition("```yaml\n")[2].partition("```")[0])
+    program, *arguments = shlex.split(job["jobs"]["gate"]["steps"][-1]["run"])
+    noise = np.random.default_rng(1).normal(size=N)
+    signals = {"old": 1, "new": np.where(SEGMENT == "south", in_south, 1.5)}
+    scored = {name: special.expit(signal * (Y - 0.5) + noise) for name, signal in signals.items()}
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(scored | {"churned": Y, "region": SEGMENT}).to_csv("scored.csv", index=False)
+    assert program == "foldwise" and main(arguments) == code
+    assert ("in segment 'south'" in " ".join(capsys.readouterr().out.split())) == bool(code)
