@@ -388,9 +388,10 @@ def _shared_rows(
         check_order(name, index, known[0][1], known[0][0])
     labels = [rows.positive, *(each.positive for each in given.values())]
     named = (label for label in labels if label is not None)
-    tables = (each.table for each in [rows, *given.values()] if each.table is not None)
+    tables = [rows.table, *(each.table for each in given.values())]
+    table = next((each for each in tables if each is not None), None)
     weights = _weights(given, rows.weights)
-    return replace(rows, weights=weights, positive=next(named, None), table=next(tables, None))
+    return replace(rows, weights=weights, positive=next(named, None), table=table)
 
 
 def _one_task(candidates: dict[Any, Any]) -> Task:

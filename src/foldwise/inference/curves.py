@@ -108,7 +108,8 @@ def over_thresholds(
     for name in scores_of(predictions, each[next(iter(each))]):
         results = {threshold: found[name] for threshold, found in answers.items()}
         threshold, first = next(iter(results.items()))
-        table = _table(results)
+        # A curve names no winner, so a comparison's sentence about one does not apply.
+        table, methods = _table(results), getattr(first, "selected", first).methods
         if first.label.text.startswith("net benefit"):
             benefits = {t: _of_treating_all(predictions, own, name) for t, own in each.items()}
             table["treat_all"] = table["threshold"].map(benefits)
@@ -121,7 +122,7 @@ def over_thresholds(
             options.level,
             Label(first.label.text.replace(at_threshold(threshold), "")),
             all_passed(results.values()),
-            methods=first.methods.replace(at_threshold(threshold), " at each threshold"),
+            methods=methods.replace(at_threshold(threshold), " at each threshold"),
             diagnostics=merged(doubts, "one threshold at a time gives them"),
         )
     return curves
@@ -195,7 +196,7 @@ def _or_new(ax: "Axes | None") -> "Axes":
     return pyplot.subplots(figsize=(6, 4), layout="constrained")[1]
 
 
-def _styles(lines: int) -> list[dict[str, str]]:
+def _styles(lines: int) -> list[dict[str, Any]]:
     """Several lines get colours that only tell them apart, and give no verdict."""
     from foldwise.display.theme import COLOURS, LEARNER_STYLES
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from foldwise.diagnostics.diagnostic import Diagnostic, sentences
 from foldwise.display.showing import Block, Shown, plain
-from foldwise.display.showing import aligned as aligned
 from foldwise.display.wording import listing
 
 FURTHER_WARNINGS = 3

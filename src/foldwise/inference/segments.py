@@ -23,7 +23,7 @@ from foldwise.display.wording import (
 )
 from foldwise.inference.influences import Influences, influences_of, influences_of_all
 from foldwise.inference.interval import RiskInterval, about_estimate, about_limits, interval
-from foldwise.inference.plan import FEWEST_FOLDS, Plan
+from foldwise.inference.plan import FEWEST_FOLDS, PERIODS, Plan
 from foldwise.inference.predictions import Predictions
 from foldwise.inference.results import Result, merged
 from foldwise.metrics.pooling import FoldMean
@@ -228,7 +228,7 @@ class Segmentation:
         plan, weights = self.plan, models[0].weights
         periods = plan.units if plan.in_time_order else None
         if self.are_sites or (
-            periods is not None and len(np.unique(periods[places])) < FEWEST_FOLDS
+            periods is not None and len(np.unique(periods[places])) <= PERIODS / 2
         ):
             return self._as_test_sets(models, places)
         fewest = min(np.bincount(fold[places], minlength=plan.k).min() for fold in plan.fold)
@@ -246,7 +246,7 @@ class Segmentation:
         return np.concatenate([each[:: max(len(each) // ROWS_PER_FOLD, 1)] for each in folds])
 
     def _as_test_sets(self, models: list[Predictions], places: np.ndarray) -> list[Predictions]:
-        """A site, or a stretch of time, is the test set of the model that was not trained on it."""
+        """A site, or a short stretch of time, is a test set, with periods of its own."""
         plan, rows = self.plan, self.plan.rows[places]
         groups = None if self.are_sites or plan.groups is None else plan.groups[rows]
         time = None if plan.times is None or not np.ptp(plan.times[rows]) else plan.times[rows]

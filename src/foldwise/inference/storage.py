@@ -97,13 +97,13 @@ def load(path: str | os.PathLike) -> Predictions:
         if about["classes"] is not None:
             columns["classes"] = as_column(about["classes"], "classes")
     columns |= {name: columns[name].astype(kind) for name, kind in about["types"].items()}
+    known = about | columns
     plan = Plan(
         columns["y"],
         folds,
         np.array(about["sets"]) if about["sets"] else NO_SETS,
         index=pd.Index(columns["index"]) if "index" in columns else None,
-        **{name: columns[name] for name in _OF_PLAN if name in columns},
-        **{name: about[name] for name in _ABOUT_PLAN if name in about},
+        **{name: known[name] for name in (*_OF_PLAN, *_ABOUT_PLAN) if name in known},
     )
     positive = about["positive"]
     places = np.argsort(np.argsort(plan.splits.scored.rows, kind="stable"))
@@ -166,7 +166,7 @@ def _as_arrow(values: np.ndarray) -> pa.Array:
     if values.dtype.kind == "f":
         return pa.array(values.astype(np.float32 if values.itemsize <= 4 else np.float64))
     # Under the plain types, long text would come in several chunks.
-    large = {str: pa.large_string(), bytes: pa.large_binary()}
+    large: dict[type, pa.DataType] = {str: pa.large_string(), bytes: pa.large_binary()}
     values = values.astype(object) if values.dtype.kind in "SU" else values
     return pa.array(values, large.get(type(values[0])))
 
