@@ -117,7 +117,7 @@ class AuditContext:
         name, scored = list(self.scored.items())[-1]
         self.diagnostics = list(scored.undefined)
         self.constant_under = partial(scoring.constant_under, predictions[name])
-        self.loss_constant = scored.loss and self.constant_under(scored.loss.score)
+        self.loss_constant = self.constant_under(scored.loss.score) if scored.loss else None
         self.score_constant = None
         if scored.judged is not scored.loss and scored.judged.score.target is None:
             with suppress(ValueError):  # A score such as a correlation has no value for a constant.
@@ -152,7 +152,7 @@ class AuditContext:
         size = len(self.data.y) if fitted is None else fitted.budget.probe_rows
         rows = self.data.sample(size, stream(self.options.random_state, "audit", "probe"))
         level = self.options.level
-        risk = scored.loss and interval(scored.loss, predictions, level)
+        risk = interval(scored.loss, predictions, level) if scored.loss else None
         scores = {key: interval(each, predictions, level) for key, each in scored.scores.items()}
         shown = [risk] if risk and scored.judged is scored.loss else scores.values()
         model = ModelAudit(

@@ -79,11 +79,9 @@ def _forests(audit: Audit) -> dict[str, Drawing]:
             f"reaches 0 is tied with it. {joint}"
         )
         drawings["Ranking"] = _forest(audit.comparison, caption)
-    for column, segments in audit.segments.items():
-        finding = segments.finding() if audit.versus is None else ""
-        caption = (
-            f"The score of {quote(audit.best)} in each segment, beside that on all rows. {finding}"
-        )
+    # Beside a baseline, "worse in a segment" must mean worse than that.
+    for column, segments in audit.segments.items() if audit.versus is None else ():
+        caption = f"{segments.finding()} The limits hold for all segments at once."
         drawings[f"Segments by {column}"] = _forest(segments, caption)
     if (importance := audit.importance) is not None:
         about = "Each line is the gain over the model refitted without that column."
@@ -96,9 +94,9 @@ def _images(audit: Audit, model: ModelAudit, details: Details) -> list[Image]:
     if audit.task == "regression":
         drawings["Residuals"] = _residuals(audit, details)
     elif details.held_out.keys() - {"predict"}:
-        precision = "average_precision" in model.scores
-        title = "Precision and recall" if precision else "ROC curve"
-        drawings[title] = _ranking_curve(audit, details, precision)
+        drawings["ROC curve"] = _ranking_curve(audit, details, precision=False)
+        if "average_precision" in model.scores:
+            drawings["Precision and recall"] = _ranking_curve(audit, details, precision=True)
     if "predict_proba" in details.held_out:
         drawings["Calibration"] = _calibration(audit, model)
     if details.curve is not None:
@@ -210,11 +208,10 @@ def _ranking_curve(audit: Audit, details: Details, precision: bool) -> Drawing:
         axes.set(xlabel="false positive rate", ylabel="true positive rate")
         meaning = "the share of the class that it finds, against that of the others that it flags"
     _finish(figure)
-    return Drawing(
-        figure,
-        f"As the model's threshold moves: {meaning}. {_key(audit, details)} The folds' held-out "
-        "predictions are pooled, so the area can differ a little from the audit's score.",
-    )
+    caption = f"As the model's threshold moves: {meaning}. {_key(audit, details)}"
+    if not audit.plan.is_test_set:
+        caption += " The folds are pooled, so the area can differ a little from the audit's score."
+    return Drawing(figure, caption)
 
 
 def _calibration(audit: Audit, model: ModelAudit) -> Drawing:
@@ -229,17 +226,21 @@ def _calibration(audit: Audit, model: ModelAudit) -> Drawing:
 
 def _over_time(audit: Audit, periods: pd.DataFrame) -> Drawing:
     figure, grid = panels(aspect=0.5, span=1.5)
-    axes, places, overall = grid[0, 0], np.arange(len(periods)), audit.selected
+    axes, places = grid[0, 0], np.arange(len(periods))
+    measure, overall = audit.selected.label.text, audit.comparison.table["estimate"].iloc[0]
     axes.vlines(places, periods["low"], periods["high"], color=COLOURS["cv"], linewidth=0.8)
     axes.plot(places, periods["estimate"], "o-", color=COLOURS["cv"], label="one period")
-    axes.axhline(overall.estimate, label="all periods", **_REFERENCE)
-    axes.set_xticks(places, periods["first"].map(_cell), rotation=30, ha="right", parse_math=False)
+    axes.axhline(overall, label="all periods", **_REFERENCE)
+    starts = periods["first"]
+    if starts.dtype.kind == "M" and starts.dt.date.is_unique:
+        starts = starts.dt.date
+    axes.set_xticks(places, starts.map(_cell), rotation=30, ha="right", parse_math=False)
     axes.set_xlabel("start of the period")
-    axes.set_ylabel(textwrap.fill(overall.label.text, 30), parse_math=False)
+    axes.set_ylabel(textwrap.fill(measure, 30), parse_math=False)
     legend_above(figure)
     return Drawing(
         figure,
-        f"The {overall.label.text} of {quote(audit.best)} in each period, with limits that hold "
+        f"The {measure} of {quote(audit.best)} in each period, with limits that hold "
         "for all periods at once. A drift means that the last periods say most about the next one.",
     )
 

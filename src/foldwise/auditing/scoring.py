@@ -240,6 +240,6 @@ def _of_classes(classes: np.ndarray, shares: np.ndarray, response: Response) -> 
     if response == "predict":
         return [Constant(classes[position], rule) for position, rule in rules.items()]
     if response == "decision_function":
-        return [Constant(0.0 if len(classes) == 2 else np.zeros(len(classes)), "one score")]
+        return [Constant(0.0 if len(classes) == 2 else np.zeros(len(classes)), "the same score")]
     certain = [Constant(1.0 * (classes == classes[i]), rule) for i, rule in rules.items()]
     return [Constant(shares, "the class shares"), *certain]
