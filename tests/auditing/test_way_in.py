@@ -165,3 +165,14 @@ def test_a_search_in_time_order_is_not_shuffled():
     search = GridSearchCV(Ridge(), {"alpha": [1, 9]}, cv=TimeSeriesSplit(2))
     with pytest.raises(ValueError, match="TimeSeriesSplit"):
         fw.audit(search, X, Y)
+
+
+def test_dates_are_refused_only_if_the_target_follows_them():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        days, x = rng.integers(600, size=1500), rng.normal(size=1500)
+        table = pd.DataFrame({"x": x, "sold": pd.Timestamp("2023") + pd.to_timedelta(days, "D")})
+        y = 2 * x + rng.normal(size=1500)
+        assert fw.audit("ridge", table, y, quick=True, k=3).warnings == []
+    with pytest.raises(ValueError, match="time='sold'"):
+        fw.audit("ridge", table, y + 9 * (days > 450), quick=True)

@@ -83,6 +83,12 @@ class Encoding:
         blocks += [words.transform(features[name].fillna("")).toarray() for name in self.texts]
         return np.column_stack(blocks)
 
+    def without_months(self, encoded: np.ndarray) -> np.ndarray:
+        """A copy in which the month of every date is 0."""
+        X = encoded.copy()
+        X[:, len(self.numbers) + 1 : self.n_numeric : 1 + len(_DATE_PARTS)] = 0
+        return X
+
     def pipeline(self, estimator: Any) -> Pipeline:
         """The estimator behind the step that each fold fits to its own encoded training rows."""
         of_trees = type(estimator).__module__.startswith(_TREES)
@@ -212,8 +218,10 @@ def gather(
     given = as_features(X)
     X = given.to_pandas() if is_polars(given) else given
     per_row = {argument: getattr(options, argument) for argument in _ROLES}
-    shared_index({"X": given, "y": y, **per_row, "by": by})
+    index = shared_index({"X": given, "y": y, **per_row, "by": by})
     target = _one_per_row(y, "y", X)
+    if index is not None and len(index) == len(target):
+        target = target.set_axis(index)
     rows = np.flatnonzero(target.notna())
     values, task = columns.as_target(target.iloc[rows], options.task)
     segments = {str(each.name): as_segments(each.iloc[rows], len(rows)) for each in _by(by, X)}

@@ -1,7 +1,7 @@
 """The models of an audit: what each is given, and how much work it may take."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -165,11 +165,16 @@ def _offers(estimator: Any, data: Data, prepare: bool | None) -> Iterator[Inputs
 
 def on_inputs(estimator: Any, data: Data, inputs: Inputs) -> Problem:
     """A model with one form of the table. If the rows seem related, it is tried for a leak."""
-    X = without_columns(data.X, list(data.useless) if inputs == "kept" else [])
-    if inputs == "prepared":
-        encoding = Encoding.of(data.features)
-        estimator, X = encoding.pipeline(estimator), encoding.encode(data.features)
-    return with_estimator(data.problem, estimator, data.options, X)
+    if inputs != "prepared":
+        X = without_columns(data.X, list(data.useless) if inputs == "kept" else [])
+        return with_estimator(data.problem, estimator, data.options, X)
+    encoding = Encoding.of(data.features)
+    X = encoding.encode(data.features)
+    # Within one year, a linear model cannot tell the month from the day, so it goes wild in the
+    # next. A trial on later rows would take that for a leak.
+    tried = encoding.without_months(X) if encoding.dates and data.problem.suspects else X
+    problem = with_estimator(data.problem, encoding.pipeline(estimator), data.options, tried)
+    return replace(problem, X=X)
 
 
 def _name(model: Any) -> str:
