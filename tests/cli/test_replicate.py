@@ -25,7 +25,7 @@ from foldwise.replication.own_table import Cost, Sizing
 from foldwise.replication.studies.k_sweep import run as k_sweep
 from foldwise.replication.studies.learning_curves import run as learning_curves
 from foldwise.simulation.config import DatasetEntry, LearnerEntry
-from foldwise.simulation.datasets.synthetic import Threshold, TwoGaussians
+from foldwise.simulation.datasets.synthetic import ThresholdLabels, TwoGaussians
 from foldwise.simulation.jobs import build_setting
 from foldwise.simulation.setting import Setting, trials
 from foldwise.simulation.trial import pairs_of_classes
@@ -138,9 +138,9 @@ def test_related_rows_are_refused_unless_they_are_said_to_be_independent(folder)
     table.to_csv("visits.csv", index=False)
     arguments = ["--data", "visits.csv", "--target", "outcome"]
     arguments += ["--model", "sklearn.tree:ExtraTreeClassifier"]
-    with pytest.raises(LeakError, match=r"seem related.*--independent.*only foldwise audit"):
-        with on_command_line():
-            replicate.command(arguments)
+    advice = r"seem related.*--independent.*only foldwise audit"
+    with pytest.raises(LeakError, match=advice), on_command_line():
+        replicate.command(arguments)
     assert not list(folder.glob("foldwise-*"))
     assert len(setting_of([*arguments, "--independent"]).distribution.y) == 300
 
@@ -196,7 +196,7 @@ def test_auc_compares_two_rows_under_one_fit_that_saw_neither():
 
 def test_no_k_pools_the_outputs_of_different_fits():
     """The first feature parts the classes, so only pooling could rank a pair wrongly."""
-    setting = Setting("mine", "shifted", Threshold(), Shifted())
+    setting = Setting("mine", "shifted", ThresholdLabels(), Shifted())
     options = {"test_size": 50, "repetitions": range(2), "seed": 1, "scoring": "roc_auc"}
     table = k_sweep.run(setting, n=24, ks=[5, 20], compare_plans=False, **options)
     assert set(table["k"]) == {2, 5, 20, 24} and np.allclose(table[["estimate", "ten_folds"]], 0)

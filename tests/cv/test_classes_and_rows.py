@@ -65,7 +65,7 @@ def test_pos_label_goes_before_the_scorers_own_which_goes_before_the_rule():
         assert named.estimate == pytest.approx(of_fraud)
     with pytest.raises(ValueError, match="one of the classes, 'fraud' and 'ok'"):
         predictions.interval("recall", pos_label="spam")
-    with pytest.raises(ValueError, match="pos_label.*regression"):
+    with pytest.raises(ValueError, match=r"pos_label.*regression"):
         fw.risk_interval(Ridge(), X, NUMBER, pos_label=1)
 
 
@@ -90,7 +90,7 @@ def test_a_column_is_for_the_class_that_it_names(name):
 def test_an_unnamed_column_that_ranks_the_other_way_round_is_refused():
     for positive, negative in ("bad", "good"), (1, 2):
         y = spelt(EVENT, positive, negative)
-        with pytest.raises(ValueError, match="AUC would be 0.17.*pos_label"):
+        with pytest.raises(ValueError, match=r"AUC would be 0.17.*pos_label"):
             on_test_set(y, predict_proba=P)
         named = on_test_set(y, predict_proba=P, pos_label=positive)
         assert named.interval("roc_auc").estimate == pytest.approx(AUC)

@@ -70,7 +70,7 @@ def test_every_call_treats_the_rows_alike(name):
     assert call(X, NOISE).warnings == []
     copied = call(X[TWICE], NOISE[TWICE])
     assert copied.warnings == [] and "Found 200 copies" in repr(copied)
-    with pytest.raises(ValueError, match="near twins.*`groups`.*`independent=True`"):
+    with pytest.raises(ValueError, match=r"near twins.*`groups`.*`independent=True`"):
         call(VISITS, OUTCOME)
     call(VISITS, OUTCOME, independent=True)
     call(VISITS, OUTCOME, groups=PATIENT)
@@ -152,11 +152,11 @@ def test_a_refusal_gives_both_figures_and_the_column():
 
 def test_a_series_is_refused_in_order_and_when_shuffled_with_its_dates():
     paths = signal.lfilter([1], [1, -0.97], np.column_stack([X, NOISE]), axis=0)
-    with pytest.raises(ValueError, match="resembles the one before.*`time`"):
+    with pytest.raises(ValueError, match=r"resembles the one before.*`time`"):
         fw.risk_interval(Neighbour(), paths[:, :5], paths[:, 5])
     days = pd.date_range("2020-01-01", periods=N)
     table = pd.DataFrame(paths, index=days).sample(frac=1, random_state=0)
-    with pytest.raises(ValueError, match="the index holds times.*`time`"):
+    with pytest.raises(ValueError, match=r"the index holds times.*`time`"):
         fw.risk_interval(Neighbour(), table.iloc[:, :5], table[5])
     fw.risk_interval(Neighbour(), table.iloc[:, :5], table[5], time=table.index)
 
@@ -182,7 +182,7 @@ def test_a_suspect_that_cannot_be_measured_gets_a_warning():
 
 def test_interpolated_rows_are_refused_but_not_inside_a_pipeline():
     rare = 1 * (ROWS % 7 == 0)
-    with pytest.raises(ValueError, match="class '1' lie on a straight line.*make_pipeline"):
+    with pytest.raises(ValueError, match=r"class '1' lie on a straight line.*make_pipeline"):
         fw.risk_interval(RidgeClassifier(), *SMOTE(random_state=0).fit_resample(X, rare))
     inside = fw.risk_interval(make_pipeline(SMOTE(), RidgeClassifier()), X, rare, scoring="roc_auc")
     assert inside.low < 0.5 < inside.high

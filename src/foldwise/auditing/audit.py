@@ -242,7 +242,7 @@ def _rank_models(
             options.scoring, data.y, classes, options.pos_label, first.positive
         ),
         judged_by=None if judged[0] in losses.values() else judged[0].score.name,
-        contested_by=context.contest[1].values.score.label.text,
+        contested_by=context.contest[1].values.score.label,
         baseline=None if constant is None else constant.values.estimate,
         baseline_rule=None if constant is None else constant.rule,
         score_baseline=None if rival is None else (rival.values.estimate, rival.rule),

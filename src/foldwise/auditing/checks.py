@@ -98,7 +98,7 @@ def about_rare_classes(audit: Audit, data: Data) -> Iterator[Diagnostic]:
     if audit.judged_by and data.options.scoring is None and audit.loss is not None:
         share = np.unique(data.y, return_counts=True)[1].max() / len(data.y)
         sentence = (
-            f"One class has {share:.0%} of the rows, so the {judge.label.text} leads, and not the "
+            f"One class has {share:.0%} of the rows, so the {judge.label} leads, and not the "
             f"error rate. To choose another score, pass {option('scoring')}."
         )
         yield Diagnostic("leading_score", sentence, is_note=True)
@@ -106,7 +106,7 @@ def about_rare_classes(audit: Audit, data: Data) -> Iterator[Diagnostic]:
         yield Diagnostic(
             "rare_class",
             f"{_rare(data.rare_classes)} A model that never predicts a rare class makes few errors "
-            f"all the same, so the {judge.label.text} flatters it. Judge it by "
+            f"all the same, so the {judge.label} flatters it. Judge it by "
             f"{option('scoring', 'balanced_accuracy')}.",
         )
 

@@ -137,7 +137,7 @@ class AuditContext:
                 values = scoring.under(self.predictions, other, self.data)
                 return values, self.constant_under(next(iter(values.values())).score)
         if self.loss_constant is None:
-            raise ValueError(f"no constant can be set against the {judge.label.text}")
+            raise ValueError(f"no constant can be set against the {judge.label}")
         losses = {name: each.loss for name, each in self.scored.items() if each.loss}
         return losses, self.loss_constant
 

@@ -227,7 +227,7 @@ def _calibration(audit: Audit, model: ModelAudit) -> Drawing:
 def _over_time(audit: Audit, periods: pd.DataFrame) -> Drawing:
     figure, grid = panels(aspect=0.5, span=1.5)
     axes, places = grid[0, 0], np.arange(len(periods))
-    measure, overall = audit.selected.label.text, audit.comparison.table["estimate"].iloc[0]
+    measure, overall = audit.selected.label, audit.comparison.table["estimate"].iloc[0]
     axes.vlines(places, periods["low"], periods["high"], color=COLOURS["cv"], linewidth=0.8)
     axes.plot(places, periods["estimate"], "o-", color=COLOURS["cv"], label="one period")
     axes.axhline(overall, label="all periods", **_REFERENCE)

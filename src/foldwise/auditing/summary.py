@@ -70,7 +70,7 @@ def about_audit(audit: Audit) -> Lines:
 
 def tables(audit: Audit) -> dict[str, pd.DataFrame]:
     """The tables as text, by their titles on the page."""
-    found, measure = {}, audit.selected.label.text
+    found, measure = {}, audit.selected.label
     if audit.versus is not None:
         found["Gains over the baseline"] = versus_cells(audit.versus, measure, audit.level)
     if audit.comparison.segments is not None:
@@ -164,7 +164,7 @@ def about_model(audit: Audit, model: ModelAudit) -> Lines:
     engine = f"the fast {model.method} engine, which gives what refitting would"
     if model.method == "refit":
         engine = f"scikit-learn. {model.why_refitted}"
-    loss = f"{model.risk.label.text} {number(model.train_error)} on the rows that it was fitted to"
+    loss = f"{model.risk.label} {number(model.train_error)} on the rows that it was fitted to"
     lines = [
         ("Model", f"{model.model}, {inputs}"),
         ("Fitted by", engine),
@@ -266,7 +266,7 @@ def _other_scores(audit: Audit, model: ModelAudit) -> str:
 def _as_text(score: RiskInterval, is_asked: bool) -> str:
     """The errors that are shown unasked have scikit-learn's negated names, but read as errors."""
     if is_asked or not score.name.startswith("neg_"):
-        return f"{score.label.text} {score.with_limits()}"
+        return f"{score.label} {score.with_limits()}"
     error = with_limits(0.0 - score.estimate, 0.0 - score.high, 0.0 - score.low)
     return f"{describe(score.name.removeprefix('neg_'))} {error}"
 
@@ -289,7 +289,7 @@ def _estimate(audit: Audit) -> str:
         rows = "later rows"
     who = "The leader" if len(audit.models) > 1 and audit.versus is None else printable(audit.best)
     choice = ", allowing for its having been chosen" if len(audit.models) > 1 else ""
-    measure = audit.selected.label.text
+    measure = audit.selected.label
     if audit.weighted:
         measure = f"weighted {measure}"
     return f"{who} predicts {quote(audit.target)} on {rows} with {measure} {value}{choice}."
@@ -299,7 +299,7 @@ def _constant(audit: Audit) -> str:
     standing = _STANDINGS[audit.winner.against_baseline]
     if audit.score_baseline is None and audit.judged_by is not None:
         return f"In {audit.contested_by}, the model {standing.format('the best constant')}."
-    measure = audit.selected.label.text
+    measure = audit.selected.label
     value, rule = audit.score_baseline or (audit.baseline or 0.0, audit.baseline_rule)
     constant = f"Always predicting {rule} gives {measure} {number(round(value, 12) and value)}"
     if audit.contested_by == measure:

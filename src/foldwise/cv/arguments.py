@@ -186,7 +186,8 @@ def _with_related_rows(
         originals = copies.originals_by_traces(traces, y)
     kept: Any = slice(None)
     if originals is not None:
-        problem, kept = _with_copies(problem, originals), np.unique(originals)
+        problem = _with_copies(problem, originals)
+        kept = np.unique(originals)
         columns = [each.on_rows(kept) for each in columns]
     if X is None or is_pairwise:
         return problem

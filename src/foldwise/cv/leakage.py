@@ -127,7 +127,7 @@ def _figures(scores: list[Score], shuffled: Fits, apart: Fits) -> str:
             values = [score.value(problem.y[rows], each, np.ones(len(rows))) for each in both]
             values = [score.reported(score.best - value) for value in values]
             first, second = numbers(values, abs(values[0] - values[1]))
-            return f"the {score.label.text} was {first} with shuffled folds, but {second}"
+            return f"the {score.label} was {first} with shuffled folds, but {second}"
     return "the loss was lower with shuffled folds than"
 
 

@@ -1,8 +1,9 @@
 """Rows that are copies of each other, and not equal by chance.
 
 Chance makes rows agree in half of their columns far more often than in all. So equal rows are
-copies where either half would tell the distinct rows apart, or one very fine column does. In a table
-that is too plain for that, they are copies only if they repeat more evenly than chance allows.
+copies where either half would tell the distinct rows apart, or one very fine column does. In a
+table that is too plain for that, they are copies only if they repeat more evenly than chance
+allows.
 """
 
 import math

@@ -55,7 +55,7 @@ def in_errors(
     return in_losses((errors / (np.abs(errors).max() or 1)) ** 2, weights, times)
 
 
-class Forecast(NamedTuple):
+class NextPeriod(NamedTuple):
     """How far the loss has moved from its mean by the end, and the variance of that loss."""
 
     change: float
@@ -78,13 +78,13 @@ def worth(series: np.ndarray, periods: int) -> float:
     return float((np.clip(independent, FEWEST, periods) - 1) / (periods - 1))
 
 
-def forecasts(series: np.ndarray, variance: float) -> tuple[Forecast, Forecast]:
+def forecasts(series: np.ndarray, variance: float) -> tuple[NextPeriod, NextPeriod]:
     """For the low and for the high limit, given the variance of the mean.
 
     The limit on the side of a trend moves to the end of its line, where the variance is four times
     that of the mean about the line. It does so by degrees, as the trend outgrows its noise.
     """
-    steady = Forecast(0.0, variance)
+    steady = NextPeriod(0.0, variance)
     if len(series) < 3 or not series.any():
         return steady, steady
     slope, residuals = _trend(series)
@@ -93,7 +93,7 @@ def forecasts(series: np.ndarray, variance: float) -> tuple[Forecast, Forecast]:
     about_line = variance * (residuals @ residuals / (n - 2)) / (series @ series / (n - 1))
     strength = abs(change) / math.sqrt(3 * about_line) if about_line else math.inf
     share = np.clip(strength - (FIRST_RISE if change > 0 else FIRST_FALL), 0, 1)
-    moved = Forecast(share * change, (1 - share) * variance + share * 4 * about_line)
+    moved = NextPeriod(share * change, (1 - share) * variance + share * 4 * about_line)
     return (steady, moved) if change > 0 else (moved, steady)
 
 

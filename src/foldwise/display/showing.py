@@ -4,16 +4,16 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from html import escape
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from tabulate import tabulate
 
-from foldwise.display.wording import Label, capitalised, number, percent, printable
+from foldwise.display.wording import capitalised, number, percent, printable
 
 PRINTED_ROWS = 30
-Block = str | pd.DataFrame
+Block: TypeAlias = str | pd.DataFrame
 """Some sentences, or a table whose cells are text."""
 
 
@@ -60,8 +60,8 @@ class Results(Shown, dict):
         remarks = list(dict.fromkeys(text for each in results for text in each.remarks()))
         if not any(each.tables() for each in results):
             return [pd.DataFrame([_line(each) for each in results]), *remarks]
-        findings = [f"{capitalised(each.label.text)}: {each.finding()}" for each in results]
-        labels = [each.label.text for each in results]
+        findings = [f"{capitalised(each.label)}: {each.finding()}" for each in results]
+        labels = [each.label for each in results]
         alike = zip(*(each.tables() for each in results), strict=True)
         return [*findings, *(_stacked(tables, labels) for tables in alike), *remarks]
 
@@ -74,7 +74,7 @@ def all_passed(results: Iterable[Any]) -> bool | None:
 
 def _line(result: Any) -> dict[str, str]:
     """A result that is one number, perhaps with limits."""
-    line = {"Measure": capitalised(result.label.text)}
+    line = {"Measure": capitalised(result.label)}
     if not hasattr(result, "level"):
         return line | {"Estimate": number(result.estimate, 4)}
     return line | {f"Estimate ({percent(result.level)} interval)": result.with_limits()}
@@ -123,8 +123,6 @@ def plain(value: Any) -> Any:
         return value.to_dict()
     if isinstance(value, pd.DataFrame):
         return plain(value.to_dict("records"))
-    if isinstance(value, Label):
-        return value.text
     if isinstance(value, Mapping):
         return {str(key): plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | np.ndarray):

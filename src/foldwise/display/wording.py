@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 _PLAIN_NAMES = {
     "zero_one": "error rate",
@@ -23,20 +23,6 @@ _PLAIN_NAMES = {
 }
 _FLAGS = {"groups": "--group", "rows": "--row", "sample_weight": "--weight", "estimator": "--model"}
 _ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
-
-
-class Label(NamedTuple):
-    """A score's name in a sentence."""
-
-    text: str
-
-    def number(self, value: float, digits: int = 3) -> str:
-        return number(value, digits)
-
-    def with_limits(
-        self, estimate: float, low: float, high: float, level: float | None = None
-    ) -> str:
-        return with_limits(estimate, low, high, level)
 
 
 def describe(name: str) -> str:
@@ -109,17 +95,22 @@ def printable(value: object) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(value))
 
 
-def listing(values: Iterable[Any], most: int = 6, *, quoted: bool = True) -> str:
-    """The first few values.
+def listing(values: Iterable[Any], most: int | None = 6, *, quoted: bool = True) -> str:
+    """The first few values, or with None all.
 
     >>> listing("abc", most=2), listing([4, 7, 9], quoted=False)
     ("'a', 'b' and 1 more", '4, 7 and 9')
     """
     values = list(values)
     items = list(map(quote if quoted else str, values[:most]))
-    if len(values) > most:
-        items.append(f"{len(values) - most:,} more")
+    if len(values) > len(items):
+        items.append(f"{len(values) - len(items):,} more")
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def listed(phrases: Iterable[str]) -> str:
+    """All of these, as they are."""
+    return listing(phrases, None, quoted=False)
 
 
 def distinct_labels(names: Iterable[Any]) -> list[str]:

@@ -268,7 +268,7 @@ def first_stage(max_fits: int) -> dict[int, int]:
 
 
 @dataclass(frozen=True)
-class Run:
+class PilotRun:
     """Several shuffles into k folds.
 
     `stderr` is the sampling error s/√n of one shuffle's estimate. `shuffle_share` is the part of
@@ -300,7 +300,7 @@ class Pilot:
     ) -> None:
         self.units = len(problem.y) if groups is None else int(groups.max()) + 1
         self.n_fits = 0
-        self.runs: list[Run] = []
+        self.runs: list[PilotRun] = []
         self._problem, self._groups, self._n_jobs = problem, groups, n_jobs
         self._score = score
         self._rng = stream(seed, "choose_k")
@@ -329,10 +329,10 @@ class Pilot:
         self.runs = [self._run(k) for k in sorted(self._losses)]
 
     @property
-    def largest(self) -> Run:
+    def largest(self) -> PilotRun:
         return self.runs[-1]
 
-    def bias(self, k: int, through: Run) -> Estimate:
+    def bias(self, k: int, through: PilotRun) -> Estimate:
         """The excess of the k-fold estimate over leave-one-out, with its error from the shuffles.
 
         It is read off the line in 1/(k − 1) from the run `through` to the largest. That is exact
@@ -350,7 +350,7 @@ class Pilot:
         leave_one_out = largest.estimate - self.bias(largest.k, second).value
         if advised > largest.k:
             estimate = leave_one_out + self.bias(advised, second).value
-            runs.append(Run(advised, 0, estimate, largest.stderr, math.nan))
+            runs.append(PilotRun(advised, 0, estimate, largest.stderr, math.nan))
         reported = self._score.reported
         return pd.DataFrame(
             {
@@ -364,10 +364,10 @@ class Pilot:
             for run in runs
         )
 
-    def _run(self, k: int) -> Run:
+    def _run(self, k: int) -> PilotRun:
         losses = np.array(self._losses[k])
         total = np.mean([sampling_variance(own, self._groups) for own in losses])
         deviations = losses - losses.mean(axis=0)
         within = sum(sampling_variance(own, self._groups) for own in deviations)
         share = within / (len(losses) - 1) / total if total and len(losses) > 1 else 0.0
-        return Run(k, len(losses), float(losses.mean()), math.sqrt(total), float(share))
+        return PilotRun(k, len(losses), float(losses.mean()), math.sqrt(total), float(share))

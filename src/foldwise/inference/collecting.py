@@ -199,7 +199,7 @@ def _of_run(
         notes.append(Diagnostic("forward", "The folds go forward in row order.", is_note=True))
     plan, places = run.plan(y, options.groups, time)
     plan, entries = replace(plan, index=index), {m: values[places] for m, values in entries.items()}
-    if untested := len(y) - np.count_nonzero(np.bincount(run.tests.rows)):
+    if untested := len(y) - int(np.count_nonzero(np.bincount(run.tests.rows))):
         sentence = f"No fit was tested on {count(untested, 'row')}, so the score is of the others."
         notes.append(Diagnostic("untested_rows", sentence, is_note=True))
     if plan.source is not None:
@@ -210,7 +210,9 @@ def _of_run(
 
 def _on_rows(options: Options, rows: np.ndarray) -> Options:
     given = {name: getattr(options, name) for name in PER_ROW}
-    cut = {name: None if values is None else values[rows] for name, values in given.items()}
+    cut: dict[str, Any] = {
+        name: None if values is None else values[rows] for name, values in given.items()
+    }
     cut["groups"] = group_numbers(cut["groups"], len(rows))
     names = rows if options.row_names is None else options.row_names[rows]
     return replace(options, **cut, row_names=names)

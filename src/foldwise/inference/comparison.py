@@ -11,7 +11,6 @@ import pandas as pd
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import (
-    Label,
     capitalised,
     count,
     distinct_labels,
@@ -95,7 +94,7 @@ class Comparison(Result):
     segments: pd.DataFrame | None = None
 
     @property
-    def label(self) -> Label:
+    def label(self) -> str:
         return self.selected.label
 
     @property
@@ -122,7 +121,7 @@ class Comparison(Result):
         """
         from foldwise.display.forest import forest
 
-        measure = f"{self.label.text}\n({percent(self.level)} limits for all at once)"
+        measure = f"{self.label}\n({percent(self.level)} limits for all at once)"
         if self.versus is None:
             is_tied = (self.table["gap_low"] <= 0).to_numpy()
             return forest(
@@ -157,7 +156,7 @@ class Comparison(Result):
             return " ".join(filter(None, [overall, self.segment_finding(), gate]))
         fits = f", from {count(self.n_fits, 'fit')}" if self.n_fits else ""
         return (
-            f"{self._verdict()}\nWith the choosing allowed for, its {self.label.text} is "
+            f"{self._verdict()}\nWith the choosing allowed for, its {self.label} is "
             f"{self.selected.with_limits(level=True)}{fits}."
         )
 
@@ -186,7 +185,7 @@ class Comparison(Result):
 
     def tables(self) -> list[pd.DataFrame]:
         gains = (each for each in (self.versus, self.segments) if each is not None)
-        return [*(versus_cells(each, self.label.text, self.level) for each in gains), self.cells()]
+        return [*(versus_cells(each, self.label, self.level) for each in gains), self.cells()]
 
     def _verdict(self) -> str:
         best, total, others = printable(self.best), len(self.table), len(self.tied) - 1
@@ -208,9 +207,7 @@ class Comparison(Result):
         cells = pd.DataFrame(
             {
                 "Model": distinct_labels(self.table["name"]),
-                capitalised(label.text): [
-                    with_limits(row.estimate, row.low, row.high) for row in rows
-                ],
+                capitalised(label): [with_limits(row.estimate, row.low, row.high) for row in rows],
                 "Behind the leader by": ["", *gaps],
                 "Verdict": ["leads", *verdicts],
             }

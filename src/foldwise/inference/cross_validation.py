@@ -1,7 +1,7 @@
 """`cross_validate` and `cross_val_predict`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, get_args
 
@@ -17,7 +17,7 @@ from foldwise.cv.rows import group_numbers
 from foldwise.cv.splits import Splits
 from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
 from foldwise.diagnostics.over_time import in_errors, in_losses
-from foldwise.display.wording import Label, number, option
+from foldwise.display.wording import number, option
 from foldwise.engines import dispatch
 from foldwise.inference.plan import draw_folds
 from foldwise.inference.results import Result
@@ -63,11 +63,11 @@ class CrossValidation(Result):
     rows: np.ndarray
     name: str = "loss"
     why_refitted: str | None = None
-    label: Label = field(default=Label("loss"))
+    label: str = "loss"
 
     def finding(self) -> str:
         return (
-            f"The cross-validated {self.label.text} is {number(self.estimate, 4)}, "
+            f"The cross-validated {self.label} is {number(self.estimate, 4)}, "
             f"from {len(self.rows):,} held-out predictions."
         )
 
@@ -179,7 +179,7 @@ def cross_validate(
             diagnostics=found + doubts,
             label=score.label,
             methods=(
-                f"We estimated the {score.label.text} by cross-validation with foldwise, from "
+                f"We estimated the {score.label} by cross-validation with foldwise, from "
                 f"{len(rows):,} held-out predictions. No interval was computed."
             ),
         )
@@ -224,7 +224,7 @@ def _value(score: Score, splits: SplitOutputs) -> tuple[float, np.ndarray | None
         and score.is_sum(y, predictions, weights)
     ):
         sentence = (
-            f"The {score.label.text} is a sum over the rows. This is its total over all tested "
+            f"The {score.label} is a sum over the rows. This is its total over all tested "
             "rows, whereas scikit-learn gives each split's."
         )
         may_pool, doubts = True, [Diagnostic("sum", sentence)]

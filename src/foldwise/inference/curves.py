@@ -10,7 +10,6 @@ import pandas as pd
 from foldwise.cv.problem import Options
 from foldwise.display.showing import all_passed
 from foldwise.display.wording import (
-    Label,
     capitalised,
     count,
     percent,
@@ -55,12 +54,12 @@ class ThresholdCurve(Result):
 
     table: pd.DataFrame
     level: float
-    label: Label
+    label: str
     passed: bool | None = None
 
     def finding(self) -> str:
         thresholds = count(self.table["threshold"].nunique(), "threshold")
-        text = f"The {self.label.text} at {thresholds}, with limits that hold for each alone."
+        text = f"The {self.label} at {thresholds}, with limits that hold for each alone."
         if self.passed is None:
             return text
         return f"{text} The gate is {'passed' if self.passed else 'not passed'}."
@@ -70,7 +69,7 @@ class ThresholdCurve(Result):
         cells = {"Threshold": [f"{each:g}" for each in table["threshold"]]}
         if "name" in table:
             cells["Name"] = list(map(printable, table["name"]))
-        cells[f"{capitalised(self.label.text)} ({percent(self.level)} limits)"] = [
+        cells[f"{capitalised(self.label)} ({percent(self.level)} limits)"] = [
             "not judged" if np.isnan(row[0]) else with_limits(*row)
             for row in table[_ENDS].to_numpy()
         ]
@@ -83,7 +82,7 @@ class ThresholdCurve(Result):
         from foldwise.display.theme import BLACK, GREY, band
 
         axes, table = _or_new(ax), self.table.sort_values("threshold", kind="stable")
-        lines, label = {"model": table}, f"{self.label.text}, with {percent(self.level)} limits"
+        lines, label = {"model": table}, f"{self.label}, with {percent(self.level)} limits"
         if "name" in table:
             lines = {quote(name): own for name, own in table.groupby("name", sort=False)}
         if len(lines) > MOST_LINES:
@@ -110,7 +109,7 @@ def over_thresholds(
         threshold, first = next(iter(results.items()))
         # A curve names no winner, so a comparison's sentence about one does not apply.
         table, methods = _table(results), getattr(first, "selected", first).methods
-        if first.label.text.startswith("net benefit"):
+        if first.label.startswith("net benefit"):
             benefits = {t: _of_treating_all(predictions, own, name) for t, own in each.items()}
             table["treat_all"] = table["threshold"].map(benefits)
         doubts = {
@@ -120,7 +119,7 @@ def over_thresholds(
         curves[name] = ThresholdCurve(
             table,
             options.level,
-            Label(first.label.text.replace(at_threshold(threshold), "")),
+            first.label.replace(at_threshold(threshold), ""),
             all_passed(results.values()),
             methods=methods.replace(at_threshold(threshold), " at each threshold"),
             diagnostics=merged(doubts, "one threshold at a time gives them"),

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-from foldwise.display.wording import Label, count, with_limits
+from foldwise.display.wording import count, with_limits
 from foldwise.inference.gaps import difference_limits
 from foldwise.inference.influences import Influences
 from foldwise.inference.results import Result
@@ -37,11 +37,11 @@ class Forecast(Result):
     low: float
     high: float
     level: float
-    label: Label
+    label: str
 
     def finding(self) -> str:
         gain = with_limits(self.estimate, self.low, self.high, self.level)
-        text = f"With {count(self.rows, 'row')}, the forecast gain in {self.label.text} is {gain}."
+        text = f"With {count(self.rows, 'row')}, the forecast gain in {self.label} is {gain}."
         return text if self.low > 0 else f"More rows are not shown to help. {text}"
 
 

@@ -14,7 +14,7 @@ from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Executor
 from foldwise.cv.rows import Features, is_polars
-from foldwise.display.wording import Label, distinct_labels, listing, percent, quote, with_limits
+from foldwise.display.wording import distinct_labels, listing, percent, quote, with_limits
 from foldwise.inference.fitting import executing_plan, fit
 from foldwise.inference.gaps import difference_limits
 from foldwise.inference.influences import influences_of, influences_of_all
@@ -44,7 +44,7 @@ class Importance(Result):
 
     table: pd.DataFrame
     level: float
-    label: Label
+    label: str
     n_fits: int
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -57,24 +57,24 @@ class Importance(Result):
             (self.table["low"] > 0).to_numpy(),
             legend=("useful", "not shown to help"),
             lines={"": 0.0},
-            label=f"gain in {self.label.text}\n({percent(self.level)} limits for each)",
+            label=f"gain in {self.label}\n({percent(self.level)} limits for each)",
             bad=("harmful", (self.table["high"] < 0).to_numpy()),
             axes=ax,
         )
 
     def finding(self) -> str:
         useful = self.table["name"][self.table["low"] > 0].tolist()
-        text = f"No column is shown to improve the {self.label.text}."
+        text = f"No column is shown to improve the {self.label}."
         if useful:
             verb = "improves" if len(useful) == 1 else "each improve"
-            text = f"{listing(useful, 4)} {verb} the {self.label.text}."
+            text = f"{listing(useful, 4)} {verb} the {self.label}."
         if len(useful) < len(self.table):
             text += " A column also shows no gain if others can stand in for it."
         return text
 
     def cells(self) -> pd.DataFrame:
         rows = list(self.table.itertuples())
-        heading = f"Gain in {self.label.text} ({percent(self.level)} limits)"
+        heading = f"Gain in {self.label} ({percent(self.level)} limits)"
         return pd.DataFrame(
             {
                 "Column": distinct_labels(self.table["name"]),

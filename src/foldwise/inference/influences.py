@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import Label
 from foldwise.inference.plan import Plan
 from foldwise.inference.predictions import Predictions, held_out
 from foldwise.metrics.calibration import Calibration
@@ -129,12 +128,12 @@ class Influences:
         """How much worse this model is than another, on the same folds, for a loss or a score."""
         if self.plan is not other.plan and self.plan.difference(other.plan):
             raise ValueError("two models can be compared only on the same folds")
-        name, label = f"difference in {self.score.name}", f"difference in {self.score.label.text}"
+        name, label = f"difference in {self.score.name}", f"difference in {self.score.label}"
         as_loss = replace(self.score, best=0.0, is_loss=True, is_root=False)
         return replace(
             self,
             table=self.table - other.table,
-            score=replace(as_loss, name=name, label=Label(label)),
+            score=replace(as_loss, name=name, label=label),
             range=self.range - other.range,
             is_defined=self.is_defined and other.is_defined,
             diagnostics=(),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.diagnostics import losses, over_time
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import Label, count, listing, percent
+from foldwise.display.wording import count, listing, percent, with_limits
 from foldwise.inference.influences import Influences
 from foldwise.inference.limits import (
     beyond_the_largest,
@@ -74,19 +74,17 @@ class RiskInterval(Result):
     name: str = "loss"
     method: str = "refit"
     why_refitted: str | None = None
-    label: Label = field(default=Label("loss"))
+    label: str = "loss"
 
     def with_limits(self, level: bool = False) -> str:
         """The estimate and its limits as text, optionally with their level."""
-        return self.label.with_limits(
-            self.estimate, self.low, self.high, self.level if level else None
-        )
+        return with_limits(self.estimate, self.low, self.high, self.level if level else None)
 
     def finding(self) -> str:
         text = self.with_limits(level=True)
         if self.n_fits:
             text = f"{text.removesuffix(')')}; {count(self.n_fits, 'fit')})"
-        return f"The {self.label.text} is {text}."
+        return f"The {self.label} is {text}."
 
 
 def reported_limits(values: Influences, level: float) -> tuple[float, float, float]:
@@ -140,7 +138,7 @@ def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
 
 def _missing_limits(values: Influences, name_rows: losses.NameRows) -> Iterator[Diagnostic]:
     """Why the data cannot support a limit, or only a distant one."""
-    name = values.score.label.text
+    name = values.score.label
     if has_one_of_a_class(values):
         yield Diagnostic(
             "small_class",
@@ -201,7 +199,7 @@ def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:
         rows += f" in {count(plan.groups.max() + 1, 'group')}"
     how = f"on a test set of {rows}" if plan.is_test_set else f"on {rows} by {_folds(plan)}"
     notes = [each.sentence for each in predictions.diagnostics if each.is_note]
-    return " ".join([f"We estimated the {weighted}{score.label.text}{of} {how}.", *notes])
+    return " ".join([f"We estimated the {weighted}{score.label}{of} {how}.", *notes])
 
 
 def about_limits(plan: Plan, level: float, subject: str = "interval") -> str:

@@ -14,7 +14,7 @@ from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Executor, executing
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import Label, capitalised, percent
+from foldwise.display.wording import capitalised, number, percent, with_limits
 from foldwise.engines.dispatch import fit_splits
 from foldwise.inference.fitting import predictions_of
 from foldwise.inference.forecast import Doubling, Forecast
@@ -49,7 +49,7 @@ class LearningCurve(Result):
 
     table: pd.DataFrame
     level: float
-    label: Label
+    label: str
     _doubling: Doubling | str = field(compare=False)
     """The curve's last step, or else why there is no forecast."""
 
@@ -79,7 +79,7 @@ class LearningCurve(Result):
         axes.plot(rows, training, color=COLOURS["train_error"], marker="s", label="training rows")
         log_x(axes, rows)
         axes.set_xlabel("training rows")
-        axes.set_ylabel(self.label.text, parse_math=False)
+        axes.set_ylabel(self.label, parse_math=False)
         axes.legend(frameon=False)
         return axes
 
@@ -90,14 +90,13 @@ class LearningCurve(Result):
 
     def cells(self) -> pd.DataFrame:
         rows, label = list(self.table.itertuples()), self.label
-        heading = f"{capitalised(label.text)} held out ({percent(self.level)} limits)"
+        heading = f"{capitalised(label)} held out ({percent(self.level)} limits)"
         return pd.DataFrame(
             {
                 "Rows": [f"{row.rows:,}" for row in rows],
-                heading: [label.with_limits(row.estimate, row.low, row.high) for row in rows],
+                heading: [with_limits(row.estimate, row.low, row.high) for row in rows],
                 "On the training rows": [
-                    "undefined" if pd.isna(row.training) else label.number(row.training)
-                    for row in rows
+                    "undefined" if pd.isna(row.training) else number(row.training) for row in rows
                 ],
             }
         )
@@ -316,7 +315,7 @@ def curve_of(
 
 def _doubling(points: list[Point], score: Score) -> Doubling | str:
     if score.target is not None:
-        return f"the {score.label.text} should be near {score.target:g}, so it has no gain"
+        return f"the {score.label} should be near {score.target:g}, so it has no gain"
     if len(points) == 1:
         return "the model was not measured on half of the rows"
     full, half = points[:2]

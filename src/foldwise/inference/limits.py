@@ -184,7 +184,7 @@ def _limits(values: Influences, level: float) -> tuple[float, float]:
     variance = sampling_variance(values.losses, values.units, values.weights)
     above = squared_error(values)
     below = above + _small_class_bias(values) ** 2
-    falls = rises = over_time.Forecast(0.0, variance)
+    falls = rises = over_time.NextPeriod(0.0, variance)
     if values.plan.in_time_order:
         worth = periods_worth(values)
         units, variance = 1 + (units - 1) * worth, variance / worth

@@ -322,7 +322,7 @@ class Plan(Shown, BaseCrossValidator):
         units = None if self.units is None else pd.factorize(self.units[places], sort=True)[0]
         rows, fold, entries = self.rows[places], self.fold[:, places], self.entries[:, places]
         part = copy.copy(self)
-        vars(part).update(rows=rows, fold=fold, units=units, entries=entries)
+        part.__dict__.update(rows=rows, fold=fold, units=units, entries=entries)
         return part
 
     def difference(self, other: "Plan") -> str | None:

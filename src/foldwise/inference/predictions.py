@@ -377,7 +377,7 @@ def scores_of(predictions: Predictions, options: Options) -> dict[str, Score]:
     scores = options.scores(predictions.y, predictions.classes, offers, predictions.positive)
     if predictions.outputs.keys() == {"decision_function"}:
         values = predictions.outputs["decision_function"]
-        of_labels = [score.label.text for score in scores.values() if score.needs == "predict"]
+        of_labels = [score.label for score in scores.values() if score.needs == "predict"]
         if of_labels and values.ndim == 1 and not values.min() < 0 < values.max():
             raise ValueError(
                 f"the {of_labels[0]} needs labels, but the scores all lie on one side of 0, so "

@@ -12,7 +12,6 @@ from foldwise.cv.folds import members
 from foldwise.cv.rows import check_order, column_of, group_numbers
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import (
-    Label,
     capitalised,
     count,
     distinct_labels,
@@ -54,7 +53,7 @@ class Segments(Result):
 
     table: pd.DataFrame
     level: float
-    label: Label
+    label: str
     overall: RiskInterval
     _score: Score = field(compare=False)
 
@@ -71,12 +70,12 @@ class Segments(Result):
             bad=(f"clearly {word}", self._fails),
             lines={"all rows": self.overall.estimate}
             | ({} if target is None else {"ideal": target}),
-            label=f"{self.label.text}\n({percent(self.level)} limits for all at once)",
+            label=f"{self.label}\n({percent(self.level)} limits for all at once)",
             axes=ax,
         )
 
     def finding(self) -> str:
-        measure, judged = self.label.text, self.table["estimate"].notna().sum()
+        measure, judged = self.label, self.table["estimate"].notna().sum()
         if not judged:
             return f"No segment's {measure} can be judged."
         word, overall = self._word, f"The {measure} is {self.overall.with_limits()} on all rows"
@@ -88,7 +87,7 @@ class Segments(Result):
 
     def cells(self) -> pd.DataFrame:
         ends = self.table[["estimate", "low", "high"]].to_numpy()
-        heading = f"{capitalised(self.label.text)} ({percent(self.level)} limits, all at once)"
+        heading = f"{capitalised(self.label)} ({percent(self.level)} limits, all at once)"
         return pd.DataFrame(
             {
                 "Segment": distinct_labels(self.table["name"]),

@@ -43,7 +43,7 @@ class Calibration(Score):
         sentence = (
             f"In {count(certain, 'row')} a probability is exactly 0, whose log-odds are infinite. "
             f"It counts as {number(_least(predictions), 2)}, half of the next lowest, and the "
-            f"{self.label.text} depends on that choice."
+            f"{self.label} depends on that choice."
         )
         return [Diagnostic("certain_probability", sentence)]
 

@@ -65,7 +65,7 @@ class ConfusionScore(Score):
         if not actual.all():
             sentence = (
                 f"No tested row has class {listing(self.classes[actual == 0])}, so the "
-                f"{self.label.text} does not show how well that class is found."
+                f"{self.label} does not show how well that class is found."
             )
             found.append(Diagnostic("untested_class", sentence))
         if never := [self.classes.tolist()[c] for c in self.divides_by if predicted[c] == 0]:

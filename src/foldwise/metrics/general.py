@@ -17,7 +17,6 @@ from sklearn import metrics
 from sklearn.metrics import make_scorer
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import Label
 from foldwise.metrics.auc import Comparisons
 from foldwise.metrics.score import HeldOut, Linearised, Request, Score
 from foldwise.seeds import stream
@@ -287,7 +286,7 @@ def _declared(request: Request, declaration: Declaration) -> dict[str, Any]:
     best = high if math.isfinite(high) else 0.0
     is_inside = declaration.best not in (None, declaration.low, declaration.high)
     return {
-        "label": Label(request.label.text),
+        "label": request.label,
         "best": best,
         "low": best - high,
         "high": best - low,

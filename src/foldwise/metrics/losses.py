@@ -100,6 +100,15 @@ def squared(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return np.subtract(y, predicted, dtype=float) ** 2
 
 
+def capped_squared(cap: float) -> Loss:
+    """The squared error over `cap`, and at most 1, for the theorems that need a bounded loss."""
+    return Loss("capped squared", partial(_capped, cap), high=1.0)
+
+
+def _capped(cap: float, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return np.minimum(squared(y, predicted) / cap, 1)
+
+
 def absolute(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return np.abs(np.subtract(y, predicted, dtype=float))
 

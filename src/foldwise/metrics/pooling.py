@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.diagnostics.diagnostic import Diagnostic
+from foldwise.display.wording import number
 from foldwise.metrics.score import HeldOut, Linearised, Score
 from foldwise.seeds import stream
 
@@ -60,7 +61,7 @@ def check_pooling(score: Score, splits: SplitOutputs) -> tuple[bool, list[Diagno
     A pooled score may differ from the mean over the splits just because splits are small. Shuffled
     splits are as small, so it is only a gap to those that shows pooling to be at fault.
     """
-    name, values = score.label.text, splits.scores(score)
+    name, values = score.label, splits.scores(score)
     if len(values) == 1:
         return True, []
     if np.count_nonzero(~np.isnan(values)) < 2:
@@ -86,7 +87,7 @@ def check_pooling(score: Score, splits: SplitOutputs) -> tuple[bool, list[Diagno
         return False, [Diagnostic("not_pooled", sentence)]
     if gap <= FAR * stderr or score.pooled is not None:
         return True, []
-    shown = score.label.number(score.reported(score.best - mean))
+    shown = number(score.reported(score.best - mean))
     sentence = (
         f"The {name} depends on the number of rows scored. This one is for all rows together; "
         f"scikit-learn's mean over the folds is {shown}."
@@ -104,7 +105,7 @@ def mean_over_splits(score: Score, splits: SplitOutputs) -> tuple[float, list[Di
             "outputs of different fits cannot be scored together. Use fewer folds, or risk_interval"
         )
     sentence = (
-        f"{undefined} of {len(values)} splits lack a class, or have no {score.label.text} for "
+        f"{undefined} of {len(values)} splits lack a class, or have no {score.label} for "
         f"another reason, and are left out of {score.name}. Use stratify=True, or risk_interval."
     )
     return float(np.nanmean(values)), [Diagnostic("splits_left_out", sentence)] if undefined else []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import Label, describe
+from foldwise.display.wording import describe
 from foldwise.metrics import losses
 from foldwise.metrics.losses import Loss, Response
 
@@ -21,7 +21,7 @@ class Request:
     """
 
     name: str
-    label: Label
+    label: str
     function: Any
     options: dict[str, Any]
     sign: int
@@ -161,7 +161,7 @@ class Score(ABC):
     """
 
     name: str
-    label: Label
+    label: str
     response: Response = "predict"
     classes: np.ndarray | None = None
     best: float = 1.0
@@ -227,7 +227,7 @@ class MeanLoss(Score):
         is_named = loss.function in (each.function for each in losses.NAMED.values())
         return cls(
             name=name,
-            label=Label(describe(name) if is_named else f"mean {name}"),
+            label=describe(name) if is_named else f"mean {name}",
             response=loss.response,
             classes=classes,
             best=0.0,

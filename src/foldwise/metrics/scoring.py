@@ -17,7 +17,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.showing import Results
-from foldwise.display.wording import Label, describe, number, option, quote
+from foldwise.display.wording import describe, number, option, quote
 from foldwise.metrics import auc, calibration, confusion, general, losses, means
 from foldwise.metrics.losses import Response
 from foldwise.metrics.positive import for_class, position_of, positive_position
@@ -213,7 +213,7 @@ def _check_threshold(threshold: Any, classes: np.ndarray | None, has_probabiliti
 def _at_threshold(score: Score, threshold: Threshold | None, sets_labels: bool) -> Score:
     if threshold is None or score.response != "predict":
         return score
-    label = Label(score.label.text + at_threshold(threshold.probability))
+    label = score.label + at_threshold(threshold.probability)
     return replace(
         score, label=label, about_class=True, threshold=threshold if sets_labels else None
     )
@@ -227,7 +227,7 @@ def _about_positive(score: Score, positive: int) -> Score:
     """Its name says which class it is about."""
     if not score.about_class:
         return score
-    return replace(score, label=Label(score.label.text + for_class(score.classes, positive)))
+    return replace(score, label=score.label + for_class(score.classes, positive))
 
 
 def _own_score(
@@ -245,7 +245,7 @@ def _own_score(
         raise ValueError(f"{name} is for two classes, but y has {len(classes)}")
     if not offers(response):
         raise ValueError(f"{name} needs {response}, which this model does not give")
-    request = Request(name, Label(describe(scorer)), None, {}, 1, response, classes, positive)
+    request = Request(name, describe(scorer), None, {}, 1, response, classes, positive)
     return build(request, threshold)
 
 
@@ -298,7 +298,7 @@ def _take_apart(
         raise ValueError(f"{name} needs {' or '.join(methods)}, which this estimator does not have")
     if response == "predict_log_proba":
         function, response = partial(_of_logarithms, function), "predict_proba"
-    label = Label(f"negated {text}" if _is_negated(scorer) else text)
+    label = f"negated {text}" if _is_negated(scorer) else text
     return Request(name, label, function, dict(scorer._kwargs), scorer._sign, response, classes)
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from foldwise.simulation.findings import listed
+from foldwise.display.wording import listed
 
 GROUPS = {
     "papers": "The papers' own figures, and what we add to them",

@@ -1,7 +1,6 @@
 """What a study has found, and how its names and numbers read in the report and the docs."""
 
 import json
-import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -62,15 +61,7 @@ def percent(share: Estimate) -> str:
     >>> percent(Estimate(0.9128, 0.0018)), percent(Estimate(0.873, 0.031))
     ('91.3 ± 0.2%', '87 ± 3%')
     """
-    return f"{rounded(Estimate(100 * share.value, 100 * share.stderr))}%"
-
-
-def rounded(estimate: Estimate) -> str:
-    """A value with its standard error, to the first digit of that."""
-    if not 0 < estimate.stderr < math.inf:
-        return str(estimate)
-    places = max(-math.floor(math.log10(float(f"{estimate.stderr:.1g}"))), 0)
-    return f"{estimate.value:.{places}f} ± {estimate.stderr:.{places}f}".replace("-", "−")
+    return f"{Estimate(100 * share.value, 100 * share.stderr)}%"
 
 
 def span(values: pd.Series, form: str) -> str:
@@ -104,15 +95,6 @@ def change(ratio: Estimate) -> str:
     percent = 100 * abs(ratio.value - 1)
     shown = f"{percent:.0f}" if percent < 10 else Estimate(percent, 100 * ratio.stderr).brief()
     return f"about {shown}% {'lower' if ratio.value < 1 else 'higher'}"
-
-
-def listed(names: Iterable[str]) -> str:
-    """
-    >>> listed("abc"), listed("a")
-    ('a, b and c', 'a')
-    """
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 _LABELS = {

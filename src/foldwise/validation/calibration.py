@@ -1,6 +1,6 @@
 """Does the interval of `fw.stability` cover β?"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ def run(
     """
     rng = stream(seed, "stability_calibration", setting.dataset, rows, m)
     estimator, distribution = setting.estimator, setting.distribution
-    options = {"m": m, "q": q, "max_fits": max_fits, "independent": True}
+    options: dict[str, Any] = {"m": m, "q": q, "max_fits": max_fits, "independent": True}
     results = [
         fw.stability(estimator, *distribution.sample(rows, rng), random_state=state, **options)
         for state in rng.integers(2**31, size=samples).tolist()

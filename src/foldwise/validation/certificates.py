@@ -19,7 +19,7 @@ from foldwise.cv.rows import Features, take
 from foldwise.cv.splits import Splits, hold_out
 from foldwise.engines.dispatch import evaluate
 from foldwise.inference.certificate import betting
-from foldwise.metrics.losses import Loss, squared
+from foldwise.metrics.losses import Loss, capped_squared
 from foldwise.replication.bounds import tail_bounds
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
@@ -105,11 +105,7 @@ def _loss(trial: SharedTrial) -> Loss:
         return Loss("half Brier", _half_brier_by_position, "predict_proba", high=1.0)
     if trial.problem.classes is not None:
         return trial.problem.loss
-    return Loss("capped squared", partial(_capped_squared, trial.options.loss_cap), high=1.0)
-
-
-def _capped_squared(cap: float, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return np.minimum(squared(y, predicted) / cap, 1)
+    return capped_squared(trial.options.loss_cap)
 
 
 def _half_brier(is_label: np.ndarray, probabilities: np.ndarray) -> np.ndarray:

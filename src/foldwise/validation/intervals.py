@@ -4,6 +4,8 @@ The methods `ours` are the library's at each cost. The rival `folds.usual` needs
 predictions of one 10-fold run. The rivals `splits` split the rows in their own way, and fit afresh.
 """
 
+from typing import Any
+
 import numpy as np
 
 import foldwise as fw
@@ -47,7 +49,7 @@ def foldwise_15(trial: SharedTrial) -> MethodResult:
 def from_folds(trial: SharedTrial) -> MethodResult:
     """The predictions of one ordinary 10-fold run, as if they had been made elsewhere."""
     run, task = trial.shared(k_fold), trial.setting.distribution.task
-    given = {trial.score.response: run.own, "task": task, "independent": True}
+    given: dict[str, Any] = {trial.score.response: run.own, "task": task, "independent": True}
     return trial.interval(fw.Predictions.from_folds(run.y, run.fold, **given))
 
 
@@ -57,7 +59,10 @@ def on_test_set(trial: SharedTrial) -> MethodResult:
     X, y, *_ = trial.sample.fresh()
     half = len(y) // 2
     fixed = trial.with_rows(X[:half], y[:half], fresh_from=half)
-    given = {fixed.score.response: fixed.outputs_on(trial.sample.X), "independent": True}
+    given: dict[str, Any] = {
+        fixed.score.response: fixed.outputs_on(trial.sample.X),
+        "independent": True,
+    }
     tested = fw.Predictions.from_test_set(trial.sample.y, classes=fixed.problem.classes, **given)
     return fixed.interval(tested)
 

@@ -75,8 +75,8 @@ class SharedTrial:
 
     def with_rows(self, X: Any, y: np.ndarray, fresh_from: int) -> "SharedTrial":
         """With another sample. The fresh rows before `fresh_from` may be in it, and are dropped."""
-        fresh = self.sample.fresh()
-        rest = Fresh(*(each[fresh_from:] for each in fresh[:3]), fresh.noise_variance)
+        fresh, kept = self.sample.fresh(), slice(fresh_from, None)
+        rest = Fresh(fresh.X[kept], fresh.y[kept], fresh.weights[kept], fresh.noise_variance)
         return replace(self, sample=replace(self.sample, X=X, y=y, fresh=lambda: rest))
 
     def predictions(

@@ -16,7 +16,7 @@ from foldwise.cv.estimators import pinned
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.engines.dispatch import evaluate
-from foldwise.metrics.losses import Loss, squared
+from foldwise.metrics.losses import capped_squared
 from foldwise.replication.bounds.laws import Coefficients, Errors, FoldEffects, Law, rounded_up
 from foldwise.seeds import stream
 from foldwise.simulation.datasets import Draw
@@ -142,8 +142,7 @@ class Sampler:
         trial = self._pinned.draw(int(ends[-1]), test_size, self.seed, self.k, *names)
         problem = trial.problem
         if problem.classes is None:
-            capped = Loss("capped squared", partial(_capped, self.loss_cap), high=1.0)
-            problem = replace(problem, loss=capped)
+            problem = replace(problem, loss=capped_squared(self.loss_cap))
         return FoldedSample(problem, trial.sample, blocks, spare, i, j, rng)
 
     def _coefficients(self, sample: FoldedSample) -> dict[str, Any]:
@@ -214,7 +213,3 @@ class Sampler:
             "replace_row": sample.on_fresh_folds(held[sample.i][m:] - row_replaced, 1, FRESH_ROWS),
             "row_risk_change": full.mean() - without_row.mean(),
         }
-
-
-def _capped(cap: float, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return np.minimum(squared(y, predicted) / cap, 1)

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from foldwise.display.theme import BLUE, GREY, RED, YELLOW, Drawing, legend_above, panels
-from foldwise.display.wording import capitalised
+from foldwise.display.wording import capitalised, listed
 from foldwise.replication.claims import (
     BY_DEFINITION,
     CLAIMS,
@@ -18,7 +18,7 @@ from foldwise.replication.claims import (
 from foldwise.replication.statement import ABOU_MOUSTAFA, CHENG, PAPERS
 from foldwise.replication.verdicts import evidence_table
 from foldwise.replication.written import written
-from foldwise.simulation.findings import Findings, Headline, listed, markdown_table
+from foldwise.simulation.findings import Findings, Headline, markdown_table
 from foldwise.simulation.study import Study, figure, study_findings
 
 STUDY = Study(title="Verdicts")

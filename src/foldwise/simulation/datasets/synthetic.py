@@ -95,7 +95,7 @@ class HeavyTailed(Linear):
 
 
 @dataclass(frozen=True)
-class Threshold(Distribution):
+class ThresholdLabels(Distribution):
     """x is uniform on [0, 1]; the label is x > `cut`, flipped with probability `label_noise`."""
 
     cut: float = 0.5
@@ -191,7 +191,7 @@ KINDS: dict[str, type[Distribution]] = {
     "two_gaussians": TwoGaussians,
     "linear": Linear,
     "heavy_tailed": HeavyTailed,
-    "threshold": Threshold,
+    "threshold": ThresholdLabels,
     "random_labels": RandomLabels,
     "bernoulli_mean": BernoulliMean,
     "gaussian_mean": GaussianMean,

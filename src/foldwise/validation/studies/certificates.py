@@ -18,7 +18,7 @@ from foldwise.display.theme import (
 )
 from foldwise.replication.written import written
 from foldwise.simulation import estimates
-from foldwise.simulation.findings import Findings, Headline, about, label, rounded, span
+from foldwise.simulation.findings import Findings, Headline, about, label, span
 from foldwise.simulation.study import Study, figure, study_findings
 from foldwise.simulation.tables import columns, estimate_in
 from foldwise.uncertainty import Estimate
@@ -182,7 +182,7 @@ def _upper_limits(summary: pd.DataFrame) -> str:
         f"setting in hindsight. It is lower in {lower} of the {len(summary)} settings, higher in "
         f"{higher}, and within two standard errors in {len(summary) - lower - higher}. The median "
         f"difference is {median}, and the worst is "
-        f"{rounded(estimate_in(worst, 'best_difference'))} ({_name(worst)}).",
+        f"{estimate_in(worst, 'best_difference')} ({_name(worst)}).",
         holds=_is_about_equal(summary),
     )
 
@@ -195,7 +195,7 @@ def _full_model(summary: pd.DataFrame) -> str:
         f"to all rows held in {summary['full_covered'].sum():,.0f} of "
         f"{summary['repetitions'].sum():,} samples. On {worst['n']:,} labelled rows they were "
         f"{span(largest['full_width'], '.2f')} wide. The random draw had a risk up to "
-        f"{rounded(estimate_in(worst, 'excess'))} above that model's ({_name(worst)})."
+        f"{estimate_in(worst, 'excess')} above that model's ({_name(worst)})."
     )
 
 

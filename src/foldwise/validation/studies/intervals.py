@@ -12,7 +12,6 @@ from foldwise.simulation.findings import (
     label,
     markdown_table,
     percent,
-    rounded,
     setting_name,
     span,
 )
@@ -108,7 +107,7 @@ def _scores(ours: pd.DataFrame) -> str:
     text = (
         f"In {len(ours)} settings, the {LEVEL:.0%} interval contained the true score in "
         f"{span(ours['coverage'], '.0%')} of samples, and in {percent(pooled(ours))} on average. "
-        f"It was typically {rounded(percentile(ours['relative_width'], 0.5))} times as wide as the "
+        f"It was typically {percentile(ours['relative_width'], 0.5)} times as wide as the "
         "ideal."
     )
     if len(reserved := ours[ours["reserved"]]):
@@ -124,7 +123,7 @@ def _hard(ours: pd.DataFrame) -> str:
         {
             f"At a nominal {LEVEL:.0%}": f"{name} (reserved)" if row["reserved"] else name,
             "Covers": percent(estimate_in(row, "coverage")),
-            "Width / ideal": rounded(estimate_in(row, "relative_width")),
+            "Width / ideal": estimate_in(row, "relative_width"),
             "Has an infinite limit": f"{row['unlimited']:.0%}",
             "Warns": f"{row['warned']:.0%}",
         }
@@ -156,9 +155,9 @@ def _measures(table: pd.DataFrame) -> dict[str, object]:
         "Cells": len(ours),
         "Coverage": percent(pooled(ours)),
         f"Cells significantly under {FLOOR:.0%}": is_short(ours, FLOOR).sum(),
-        "Width / that of corrected t, median cell": rounded(_over_corrected_t(table)),
-        "Width / ideal, widest kind of learner": rounded(max(widths, key=lambda w: w.value)),
-        "Error of the estimate / that of ten folds": rounded(_inverse(pooled(usual, "rmse"))),
+        "Width / that of corrected t, median cell": _over_corrected_t(table),
+        "Width / ideal, widest kind of learner": max(widths, key=lambda w: w.value),
+        "Error of the estimate / that of ten folds": _inverse(pooled(usual, "rmse")),
         "Samples with a warning": percent(pooled(ours, "warned")),
     }
 
@@ -177,7 +176,7 @@ def _learners(table: pd.DataFrame) -> str:
             "Learner": label(str(learner)),
             "Cells": part["setting"].nunique(),
             "Coverage": percent(pooled(rows_of(part, OURS))),
-            "Width / ideal": rounded(pooled(rows_of(part, OURS), "relative_width")),
+            "Width / ideal": pooled(rows_of(part, OURS), "relative_width"),
             "Coverage of corrected t": percent(pooled(rows_of(part, "corrected_t"))),
         }
         for learner, part in table.groupby("learner", sort=False)
@@ -204,7 +203,7 @@ def _rivals(methods: pd.DataFrame) -> str:
             "Cells": row["cells"],
             "Coverage": percent(estimate_in(row, "coverage")),
             "Less the default's": percent(estimate_in(row, "coverage_gap")),
-            "Width / the default's": rounded(estimate_in(row, "width")),
+            "Width / the default's": estimate_in(row, "width"),
         }
         for _, row in methods.iterrows()
     )
@@ -241,7 +240,7 @@ def _published(rivals: pd.DataFrame) -> str:
             f"At {LEVEL:.0%}, over {len(own)} cells": RIVALS[str(method)],
             "Coverage here": percent(pooled(own)),
             "Published": percent(pooled(own, "published")),
-            "Width / published": rounded(pooled(own, "ratio")),
+            "Width / published": pooled(own, "ratio"),
         }
         for method, own in rivals.groupby("method", sort=False)
     )
@@ -262,8 +261,9 @@ def coverage_by_setting(table: pd.DataFrame) -> Drawing:
         "The coverage and width of two intervals in each setting. At a nominal "
         f"{LEVEL:.0%}, risk_interval covers {lowest[OURS]:.0%} in its worst setting, and the usual "
         f"interval {lowest['usual']:.0%}. The ideal width is that of the narrowest fixed band "
-        "about the estimate of risk_interval that covers at that level. A star marks the reserved settings, "
-        "which were not run until the formula was fixed. Bars are 95% Monte Carlo intervals."
+        "about the estimate of risk_interval that covers at that level. A star marks the "
+        "reserved settings, which were not run until the formula was fixed. Bars are 95% Monte "
+        "Carlo intervals."
     )
     methods = {OURS: "risk_interval", "usual": "usual"}
     return Drawing(by_setting(table, names, methods, shown), caption)

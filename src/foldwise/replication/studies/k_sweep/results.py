@@ -25,6 +25,7 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
+from foldwise.display.wording import listed
 from foldwise.inference.choose_k import MORE_REPEATS, USUAL
 from foldwise.replication.learners import in_a_sentence
 from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED, RIVAL
@@ -47,8 +48,6 @@ from foldwise.simulation.findings import (
     about,
     change,
     label,
-    listed,
-    rounded,
     span,
 )
 from foldwise.simulation.study import figure, study_findings
@@ -332,7 +331,7 @@ def k_choice(table: pd.DataFrame) -> Drawing:
     axes.set(xlabel="error relative to 10 folds", ylim=(len(plans) - 0.5, -0.5))
     legend_above(figure)
     medians = [
-        f"{rounded(median(plans[name], 'over_ten'))} for {words}"
+        f"{median(plans[name], 'over_ten')} for {words}"
         for name, words in ((plan_name(*RIVAL), "five repeats of ten folds"), (CHOSEN, CHOSEN))
         if name in plans
     ]
@@ -416,7 +415,7 @@ def _advice(plans: dict[str, pd.DataFrame]) -> str:
         f"Ten repeats of 5 folds are a gamble: they had {span(repeats, '.2f')} times the error of "
         "one run of 10.",
         f"`choose_k` had {span(chosen['over_rival'], '.2f')} times the error of 10 folds with 5 "
-        f"repeats, with a median of {rounded(_over_rival(plans))}. It spent a median of "
+        f"repeats, with a median of {_over_rival(plans)}. It spent a median of "
         f"{chosen['n_fits'].median():.0f} fits on choosing, before those of its plan.",
     ]
     is_safer = rival["over_ten"].max() < 1.05 < repeats.max()
@@ -430,8 +429,8 @@ def _majority(sweep: pd.DataFrame) -> dict[str, str]:
     two, last = line.iloc[0], line.iloc[-1]
     text = (
         "More folds can be worse. For a rule that predicts the commoner class, on labels that are "
-        f"fair coin flips, two folds miss the risk by {rounded(estimate_in(two, 'rmse'))} on "
-        f"{two['n']} rows, and leave-one-out by {rounded(estimate_in(last, 'rmse'))}."
+        f"fair coin flips, two folds miss the risk by {estimate_in(two, 'rmse')} on "
+        f"{two['n']} rows, and leave-one-out by {estimate_in(last, 'rmse')}."
     )
     return {"folds_majority": written(text, holds=two["ratio"] <= NEAR_BEST < last["ratio"])}
 

@@ -18,6 +18,7 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
+from foldwise.display.wording import listed
 from foldwise.replication.learners import in_a_sentence
 from foldwise.replication.studies.learning_curves.remarks import (
     MODERATE,
@@ -29,10 +30,8 @@ from foldwise.simulation.findings import (
     Findings,
     Headline,
     label,
-    listed,
     markdown_table,
     percent,
-    rounded,
     span,
 )
 from foldwise.simulation.study import figure, study_findings
@@ -403,7 +402,7 @@ def _controls_results(controls: pd.DataFrame) -> dict[str, str]:
             "Training error": percent(estimate_in(row, "train_error")),
             "Gap": percent(estimate_in(row, "gap")),
             "Change on a new row": percent(estimate_in(row, "change")),
-            "Its exponent in n": rounded(estimate_in(row, "exponent")),
+            "Its exponent in n": estimate_in(row, "exponent"),
         }
         for _, row in last.iterrows()
     ]
