@@ -159,13 +159,13 @@ studies:
       many_positives: {title: "average precision, 50% positives", dataset: two_gaussians, scoring: average_precision, repetitions: 200}
       few_positives: {title: "average precision, 3% positives", dataset: few_positives, scoring: average_precision}
       fewer_positives: {title: "average precision, 2% positives in 500 rows", dataset: fewer_positives, n: 500, scoring: average_precision, repetitions: 200, reserved: true}
-      auc_1: {title: "AUC of a test set, 1 positive", positives: 1, <<: &auc {methods: [ours.test_set], dataset: two_gaussians, scoring: roc_auc}}
-      auc_2: {title: "AUC of a test set, 2 positives", positives: 2, <<: *auc}
-      auc_3: {title: "AUC of a test set, 3 positives", positives: 3, <<: *auc}
-      auc_4: {title: "AUC of a test set, 4 positives", positives: 4, reserved: true, <<: *auc}
-      auc_5: {title: "AUC of a test set, 5 positives", positives: 5, <<: *auc}
-      rare_events: {title: "log loss of a test set, 0.1% events in 1,000 rows", dataset: one_in_1000, n: 1000, <<: &log {methods: [ours.test_set], learner: lda, scoring: neg_log_loss, test_size: 100000, repetitions: 200}}
-      less_rare_events: {title: "log loss of a test set, 0.3% events in 500 rows", dataset: three_in_1000, n: 500, reserved: true, <<: *log}
+      auc_1: {title: "AUC of a test set, 1 positive", positives: 1, methods: [ours.test_set], dataset: two_gaussians, scoring: roc_auc}
+      auc_2: {title: "AUC of a test set, 2 positives", positives: 2, methods: [ours.test_set], dataset: two_gaussians, scoring: roc_auc}
+      auc_3: {title: "AUC of a test set, 3 positives", positives: 3, methods: [ours.test_set], dataset: two_gaussians, scoring: roc_auc}
+      auc_4: {title: "AUC of a test set, 4 positives", positives: 4, reserved: true, methods: [ours.test_set], dataset: two_gaussians, scoring: roc_auc}
+      auc_5: {title: "AUC of a test set, 5 positives", positives: 5, methods: [ours.test_set], dataset: two_gaussians, scoring: roc_auc}
+      rare_events: {title: "log loss of a test set, 0.1% events in 1,000 rows", dataset: one_in_1000, n: 1000, methods: [ours.test_set], learner: lda, scoring: neg_log_loss, test_size: 100000, repetitions: 200}
+      less_rare_events: {title: "log loss of a test set, 0.3% events in 500 rows", dataset: three_in_1000, n: 500, reserved: true, methods: [ours.test_set], learner: lda, scoring: neg_log_loss, test_size: 100000, repetitions: 200}
 
   # The processes bates_classif_100 and chen_10, a third of the cases, are reserved. The rivals
   # that make many fits run only where fits are cheap. The rows are checked, to count the warnings.

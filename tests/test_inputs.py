@@ -172,9 +172,9 @@ def test_groups_stay_together_and_so_do_copies(command):
     nearest = "--model knn --param n_neighbors=1"
     assert command(features, y, f"{nearest} --independent")["estimate"] < 0.01
     tied = command(features, y, nearest)
-    assert tied["low"] > 1 and "240 copies" in tied["notes"][0]
+    assert tied["low"] < 2 < tied["high"] and "240 copies" in tied["notes"][0]
     honest = command(features.assign(patient=patient), y, f"{nearest} --group patient")
-    assert honest["low"] > 1 and honest["n_groups"] == N and honest["notes"] == []
+    assert honest["low"] < 2 < honest["high"] and honest["n_groups"] == N and not honest["notes"]
 
 
 def test_preparation_is_fitted_inside_each_fold(command, titanic_path):

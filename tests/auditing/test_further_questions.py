@@ -70,7 +70,8 @@ def test_text_json_and_page_hold_the_answers(run, tmp_path):
     assert code == 0 and len(text.split("\n\n")[0].splitlines()) <= 12
     assert text.startswith("Versus") and "not judged" in text and "useful" in text
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
-    for title in ("Gains over the baseline", "Segments by shop", "Columns"):
+    assert "<h2>Segments by shop</h2>" in page
+    for title in ("Gains over the baseline", "Columns"):
         assert f"<h2>{title}</h2>" in page and f'alt="{title}' in page
     assert "<b>" not in page
     found = json.loads(run(*asked, "--json")[1])

@@ -71,7 +71,7 @@ def test_the_numbers_are_the_same_and_each_worker_gets_the_table_once(client, tm
     assert (spread.estimate, spread.low, spread.high) == (alone.estimate, alone.low, alone.high)
 
 
-@pytest.mark.parametrize("dies_at", [0, 30])
+@pytest.mark.parametrize("dies_at", [0, 15])
 def test_a_killed_worker_is_survived(client, tmp_path, dies_at):
     client.wait_for_workers(2)
     with joblib.parallel_config(backend="dask"):

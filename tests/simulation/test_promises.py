@@ -153,10 +153,10 @@ def test_in_a_copied_folder_only_an_edited_experiment_runs_again(smoke, tmp_path
     # Like `cp -r`, this gives each file a new time.
     shutil.copytree(smoke, tmp_path / "run", copy_function=shutil.copy)
     copy = copy_checkout(tmp_path / "checkout", "src")
-    with (copy / "src/foldwise/replication/studies/learning_curves/run.py").open("a") as file:
+    with (copy / "src/foldwise/replication/studies/learning_curves/controls.py").open("a") as file:
         file.write("EDITED = True\n")
     outputs = planned(tmp_path / "run", root=copy, sources=copy / "src")
-    assert {part.partition("/")[0] for part in fitted(outputs)} == {"learning_curves"}
+    assert {part.partition("/")[0] for part in fitted(outputs)} == {"cheng_controls"}
 
 
 def test_a_fresh_clone_rebuilds_its_figures_and_redraws_them_with_no_simulation(tmp_path):

@@ -31,11 +31,12 @@ from foldwise.inference.importance import Importance, measure_importance
 from foldwise.inference.influences import Influences, influences_of
 from foldwise.inference.interval import interval
 from foldwise.inference.learning_curve import LearningCurve, count_halvings, curve_of, fit_points
-from foldwise.inference.limits import limits, sampling_variance
+from foldwise.inference.limits import limits
 from foldwise.inference.plan import FEWEST_FOLDS, NO_SETS, USUAL_FOLDS, Plan, draw_plan
 from foldwise.inference.predictions import Predictions, held_out
 from foldwise.inference.segments import by_segment
 from foldwise.inference.stability import stability
+from foldwise.inference.units import sampling_variance
 from foldwise.metrics.losses import NAMED, Response
 from foldwise.metrics.score import Score
 from foldwise.seeds import stream

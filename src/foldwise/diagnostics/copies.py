@@ -29,7 +29,7 @@ def originals(X: Any, columns: list[CodedColumn], y: np.ndarray) -> np.ndarray |
         return None
     if sparse.issparse(X):
         halves = [row_hashes(X[:, 0::2]) + _keys([target]), row_hashes(X[:, 1::2]) * np.uint64(3)]
-        features, is_blank = [], X.getnnz(axis=1) < 3
+        features, is_blank = [], np.diff(X.indptr) < 3
     else:
         features = _without_serial_numbers(columns)
         if not features:

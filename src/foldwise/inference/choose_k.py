@@ -18,8 +18,8 @@ from foldwise.cv.rows import check_count
 from foldwise.cv.splits import hold_out
 from foldwise.display.wording import count
 from foldwise.engines.dispatch import evaluate
-from foldwise.inference.limits import sampling_variance
 from foldwise.inference.results import Result
+from foldwise.inference.units import sampling_variance
 from foldwise.metrics.general import GeneralScore
 from foldwise.metrics.losses import RowLoss
 from foldwise.metrics.score import HeldOut, MeanLoss, Score

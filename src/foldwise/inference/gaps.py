@@ -9,7 +9,8 @@ from scipy import special
 from scipy.spatial.distance import pdist, squareform
 
 from foldwise.inference.influences import Influences
-from foldwise.inference.limits import limits, unit_influences
+from foldwise.inference.limits import limits
+from foldwise.inference.units import unit_influences
 
 DRAWS = 2000
 FEWEST_IN_TAIL = 20

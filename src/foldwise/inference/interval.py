@@ -12,16 +12,11 @@ from foldwise.diagnostics import losses, over_time
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import count, listing, percent, with_limits
 from foldwise.inference.influences import Influences
-from foldwise.inference.limits import (
-    beyond_the_largest,
-    has_one_of_a_class,
-    limits,
-    periods_worth,
-    unit_shares,
-)
+from foldwise.inference.limits import beyond_the_largest, has_one_of_a_class, limits, periods_worth
 from foldwise.inference.plan import Plan
 from foldwise.inference.predictions import Predictions, held_out
 from foldwise.inference.results import Result
+from foldwise.inference.units import unit_shares
 from foldwise.metrics.losses import squared
 from foldwise.metrics.means import Explained
 from foldwise.metrics.score import MeanLoss, Score

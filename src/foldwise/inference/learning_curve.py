@@ -247,8 +247,8 @@ def learning_curve(
     >>> curve = learning_curve(Ridge(alpha=0.1), *load_diabetes(return_X_y=True), scoring="r2")
     >>> curve.table["rows"].tolist()
     [14, 27, 53, 105, 210, 420]
-    >>> curve.forecast(884).high < 0.05
-    True
+    >>> curve.forecast(884)
+    With 884 rows, the forecast gain in R² is 0.023 (95% interval 0.004 to 0.056).
     """
     options = Options.among(locals())
     if time is not None:

@@ -9,6 +9,13 @@ from scipy import special
 from foldwise.diagnostics import losses, over_time
 from foldwise.inference.influences import Influences, Range
 from foldwise.inference.plan import PERIODS
+from foldwise.inference.units import (
+    by_unit,
+    effective_units,
+    or_ones,
+    sampling_variance,
+    unit_influences,
+)
 from foldwise.metrics.score import MeanLoss
 
 
@@ -49,7 +56,7 @@ def squared_error(values: Influences) -> float:
 
 def loss_increase(values: Influences) -> tuple[np.ndarray, np.ndarray]:
     """For each repeat and fold: how far each column's total exceeds the first's, and the weight."""
-    weights, k, totals, sizes = _or_ones(values.weights, len(values.losses)), values.plan.k, [], []
+    weights, k, totals, sizes = or_ones(values.weights, len(values.losses)), values.plan.k, [], []
     for table, fold in zip(values.table, values.plan.fold, strict=True):
         totals.append([np.bincount(fold, weights * (each - table[:, 0]), k) for each in table.T])
         sizes.append(np.bincount(fold, weights, k))
@@ -79,64 +86,12 @@ def _forward_bias(
     return float(slope * (shares @ tested))
 
 
-def sampling_variance(
-    losses: np.ndarray, groups: np.ndarray | None = None, weights: np.ndarray | None = None
-) -> float:
-    """s²/n: the variance of the mean loss, were the rows, or else the groups, independent.
-
-    >>> sampling_variance(np.array([0.0, 0.0, 1.0, 1.0]), np.array([0, 0, 1, 1]))
-    0.25
-    """
-    influences = unit_influences(losses, groups, weights)
-    return float(influences @ influences * len(influences) / (len(influences) - 1))
-
-
-def unit_influences(
-    losses: np.ndarray, groups: np.ndarray | None, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """How far each independent unit moves the mean: each group if there are any, else each row.
-
-    A unit with a large share of the weight draws the mean towards itself, which hides part of its
-    influence. That part is restored, as in the jackknife. Units of no weight are left out.
-    """
-    deviations = (losses - np.average(losses, weights=weights)) / len(losses)
-    if groups is None and weights is None:
-        return deviations
-    weights = _or_ones(weights, len(losses))
-    weighted = deviations * weights / weights.mean()
-    has_weight = _by_unit(weights, groups) > 0
-    shares = unit_shares(len(losses), groups, weights)
-    return _by_unit(weighted, groups)[has_weight] * (1 - 1 / len(shares)) / (1 - shares)
-
-
-def unit_shares(n: int, groups: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray:
-    """Each independent unit's share of the weight of n rows, in the order of `unit_influences`."""
-    totals = _by_unit(_or_ones(weights, n), groups)
-    return totals[totals > 0] / totals.sum()
-
-
-def effective_units(n: int, groups: np.ndarray | None, weights: np.ndarray | None) -> float:
-    """The number of equal units whose mean would be as precise: Kish's effective sample size."""
-    if groups is None and weights is None:
-        return n
-    shares = unit_shares(n, groups, weights)
-    return float(1 / (shares @ shares))
-
-
 def independent_units(values: Influences, units: np.ndarray | None) -> float:
     """The effective number of these units, or of rows. Only those of the `rarest` class count."""
     weights = values.weights
     if values.rarest is not None:
         weights = values.rarest * (1.0 if weights is None else weights)
     return effective_units(len(values.losses), units, weights)
-
-
-def _by_unit(values: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    return values if groups is None else np.bincount(groups, values)
-
-
-def _or_ones(weights: np.ndarray | None, n: int) -> np.ndarray:
-    return np.ones(n) if weights is None else weights
 
 
 def limits(values: Influences, level: float) -> tuple[float, float]:
@@ -230,8 +185,8 @@ def beyond_the_largest(values: Influences) -> float:
     if not (span.has_floor and span.has_tail and math.isinf(span.high)):
         return 0.0
     # It is the tail of the units' mean losses that counts, and not that of their weights.
-    units, weights = _natural_units(values), _or_ones(values.weights, len(values.losses))
-    totals, sizes = _by_unit(values.losses * weights, units), _by_unit(weights, units)
+    units, weights = _natural_units(values), or_ones(values.weights, len(values.losses))
+    totals, sizes = by_unit(values.losses * weights, units), by_unit(weights, units)
     means = totals[sizes > 0] / sizes[sizes > 0]
     # A score's influences have two tails, and only the upper one is like that of a loss.
     upper = means if isinstance(values.score, MeanLoss) else means[means >= np.median(means)]

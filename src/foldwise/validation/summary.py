@@ -45,7 +45,7 @@ def summarise(samples: pd.DataFrame) -> pd.DataFrame:
     for _, cell in samples.set_index("repetition").groupby(CELL, sort=False):
         methods = dict(list(cell.groupby("method", sort=False)))
         ours = next(iter(methods.values()))
-        for percent in percents:
+        for percent in (each for each in percents if ours[f"covered_{each}"].notna().all()):
             ideal = percentile(2 * (ours["estimate"] - ours["truth"]).abs(), percent / 100)
             for method, own in methods.items():
                 measures = own.drop(columns=known, errors="ignore").dropna(axis=1, how="all")
@@ -90,7 +90,8 @@ def standardised_mean(values: np.ndarray) -> Estimate:
 
 
 def _record(own: pd.DataFrame, percent: int, ideal: Estimate) -> dict[str, float]:
-    covered, width = own[f"covered_{percent}"], percentile(own[f"width_{percent}"], 0.5)
+    covered = own[f"covered_{percent}"].astype(bool)
+    width = percentile(own[f"width_{percent}"], 0.5)
     relative = Estimate(np.nan, np.nan)
     if ideal.value and width.value:
         error = np.hypot(width.stderr / width.value, ideal.stderr / ideal.value)
