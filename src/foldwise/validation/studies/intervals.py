@@ -75,6 +75,7 @@ def findings(
         "coverage_summary": _coverage(ours, usual),
         "scores_summary": _scores(rows_of(scores, OURS)),
         "scores_hard": _hard(hard[hard["level"] == LEVEL]),
+        "benchmark_headline": _headline(benchmark),
         "benchmark_summary": _benchmark(benchmark),
         "benchmark_learners": _learners(benchmark),
         "benchmark_rivals": _rivals(methods),
@@ -131,6 +132,15 @@ def _hard(ours: pd.DataFrame) -> str:
     )
 
 
+def _headline(table: pd.DataFrame) -> str:
+    ours = rows_of(table, OURS)
+    return (
+        f"On {len(ours)} settings of a public benchmark, the default {LEVEL:.0%} interval held the "
+        f"risk in {percent(pooled(ours))} of samples. Set against corrected t, the published rival "
+        f"that makes as many fits, its width was {change(_over_corrected_t(table))}."
+    )
+
+
 def _benchmark(table: pd.DataFrame) -> str:
     ours = rows_of(table, OURS)
     lowest = ours.loc[ours["coverage"].idxmin()]
@@ -140,11 +150,8 @@ def _benchmark(table: pd.DataFrame) -> str:
     }
     measures = pd.DataFrame({name: _measures(part) for name, part in parts.items()})
     return (
-        f"Over {len(ours)} cells of the benchmark, the default {LEVEL:.0%} interval contained the "
-        f"risk in {percent(pooled(ours))} of samples. It did worst for {setting_name(lowest)}, at "
-        f"{percent(estimate_in(lowest, 'coverage'))}. Beside corrected t, which makes as many "
-        f"fits, its width was {change(_over_corrected_t(table))}.\n\n"
-        f"{markdown_table(measures.reset_index(names='The default plan'))}"
+        f"{markdown_table(measures.reset_index(names='The default plan'))}\n\n"
+        f"It did worst for {setting_name(lowest)}, at {percent(estimate_in(lowest, 'coverage'))}."
     )
 
 
