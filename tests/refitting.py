@@ -15,8 +15,8 @@ import foldwise as fw
 from foldwise.cv import refit
 from foldwise.cv import splits as plans
 from foldwise.cv.arguments import make_problem
-from foldwise.cv.folds import partition
 from foldwise.cv.problem import Options
+from foldwise.cv.splits import partition
 from foldwise.engines import dispatch, guard
 from foldwise.inference.influences import Influences, Range, influences_of
 from foldwise.inference.plan import Plan, choose_pairs

@@ -21,10 +21,9 @@ if TYPE_CHECKING:
         cross_validate,
     )
     from foldwise.inference.fitting import fit_folds, make_plan, risk_interval
-    from foldwise.inference.forecast import Forecast
     from foldwise.inference.importance import Importance, importance
     from foldwise.inference.interval import RiskInterval
-    from foldwise.inference.learning_curve import LearningCurve, learning_curve
+    from foldwise.inference.learning_curve import Forecast, LearningCurve, learning_curve
     from foldwise.inference.plan import Plan
     from foldwise.inference.predictions import Predictions
     from foldwise.inference.segments import Segments
@@ -46,10 +45,9 @@ _EXPORTS = {
         "cross_validate",
     ],
     "foldwise.inference.fitting": ["fit_folds", "make_plan", "risk_interval"],
-    "foldwise.inference.forecast": ["Forecast"],
     "foldwise.inference.importance": ["Importance", "importance"],
     "foldwise.inference.interval": ["RiskInterval"],
-    "foldwise.inference.learning_curve": ["LearningCurve", "learning_curve"],
+    "foldwise.inference.learning_curve": ["Forecast", "LearningCurve", "learning_curve"],
     "foldwise.inference.plan": ["Plan"],
     "foldwise.inference.predictions": ["Predictions"],
     "foldwise.inference.segments": ["Segments"],

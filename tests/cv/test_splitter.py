@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 
 import foldwise as fw
-from foldwise.cv.folds import RepeatedFolds
+from foldwise.inference.choose_k import RepeatedFolds
 
 X = np.random.default_rng(0).normal(size=(40, 2))
 Y = X.sum(axis=1) + np.random.default_rng(1).normal(size=40)

@@ -12,8 +12,8 @@ from sklearn.neighbors import KNeighborsRegressor
 import foldwise as fw
 from foldwise.cv import refit
 from foldwise.cv.arguments import make_problem
-from foldwise.cv.folds import splits_for
 from foldwise.cv.problem import Options
+from foldwise.inference.cross_validation import splits_for
 
 RNG = np.random.default_rng(0)
 X, y = features(RNG, 40, 2, ["grid"]), RNG.standard_normal(40)

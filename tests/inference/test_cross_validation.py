@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
 import foldwise as fw
-from foldwise.cv.folds import partition
+from foldwise.cv.splits import partition
 from foldwise.metrics.losses import ramp
 
 X, y = load_iris(return_X_y=True)

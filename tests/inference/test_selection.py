@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
 from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options
-from foldwise.inference.selection import nested_table, optimism, split_half_estimate
+from foldwise.inference.gaps import nested_table, optimism, split_half_estimate
 
 
 def fixed_models(losses):

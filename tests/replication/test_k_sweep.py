@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from foldwise.catalogue import make_learner
-from foldwise.cv.folds import partition
+from foldwise.cv.splits import partition
 from foldwise.replication.studies.k_sweep import k_bounds, results, ridge_map
 from foldwise.replication.studies.k_sweep import run as k_sweep
 from foldwise.replication.studies.k_sweep.ridge_map import LinearSamples, RidgeFits

@@ -16,11 +16,10 @@ from foldwise.auditing.models import Fitted, cause_of, columns_of, without_each_
 from foldwise.auditing.results import CURVE_COLUMNS, SWEEP_COLUMNS, Details, ModelAudit, Standing
 from foldwise.auditing.scoring import BestConstant
 from foldwise.cv.estimators import offers
-from foldwise.cv.folds import partition
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import FitError, executing
 from foldwise.cv.rows import take
-from foldwise.cv.splits import hold_out, scored_on
+from foldwise.cv.splits import hold_out, partition, scored_on
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import count, quote
 from foldwise.engines.dispatch import evaluate
@@ -31,12 +30,11 @@ from foldwise.inference.importance import Importance, measure_importance
 from foldwise.inference.influences import Influences, influences_of
 from foldwise.inference.interval import interval
 from foldwise.inference.learning_curve import LearningCurve, count_halvings, curve_of, fit_points
-from foldwise.inference.limits import limits
+from foldwise.inference.limits import limits, sampling_variance
 from foldwise.inference.plan import FEWEST_FOLDS, NO_SETS, USUAL_FOLDS, Plan, draw_plan
 from foldwise.inference.predictions import Predictions, held_out
 from foldwise.inference.segments import by_segment
 from foldwise.inference.stability import stability
-from foldwise.inference.units import sampling_variance
 from foldwise.metrics.losses import NAMED, Response
 from foldwise.metrics.score import Score
 from foldwise.seeds import stream

@@ -33,8 +33,7 @@ from foldwise.cv.rows import (
 from foldwise.diagnostics import copies
 from foldwise.diagnostics.columns import coded_columns
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.diagnostics.neighbours import interpolated_class
-from foldwise.diagnostics.suspects import find_suspects
+from foldwise.diagnostics.suspects import find_suspects, interpolated_class
 from foldwise.display.wording import count, listing, option, quote
 from foldwise.metrics import losses
 from foldwise.metrics.positive import as_class

@@ -7,10 +7,9 @@ from contextlib import suppress
 import numpy as np
 
 from foldwise.cv.estimators import offers
-from foldwise.cv.folds import members, partition
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Fits, executing, fit_afresh
-from foldwise.cv.splits import RowSets, Splits, hold_out
+from foldwise.cv.splits import RowSets, Splits, hold_out, members, partition
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.diagnostics.suspects import Suspect
 from foldwise.display.wording import capitalised, numbers, option

@@ -5,21 +5,22 @@ remove, and noise from the shuffle, which repeats remove. The pilot measures bot
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import BaseCrossValidator
 
 from foldwise.cv.arguments import make_problem
-from foldwise.cv.folds import RepeatedFolds, partition
 from foldwise.cv.problem import Options, Problem
-from foldwise.cv.rows import check_count
-from foldwise.cv.splits import hold_out
+from foldwise.cv.rows import check_count, group_numbers
+from foldwise.cv.splits import hold_out, partition
 from foldwise.display.wording import count
 from foldwise.engines.dispatch import evaluate
+from foldwise.inference.limits import sampling_variance
 from foldwise.inference.results import Result
-from foldwise.inference.units import sampling_variance
 from foldwise.metrics.general import GeneralScore
 from foldwise.metrics.losses import RowLoss
 from foldwise.metrics.score import HeldOut, MeanLoss, Score
@@ -30,15 +31,73 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_FITS = 100
-
 # The three plans, as (folds, repeats).
 USUAL, MORE_REPEATS, MORE_FOLDS = (10, 1), (5, 10), (25, 2)
-
 # The bias of ten folds that is allowed, in standard errors. It adds 2% to the RMSE, and the bias
 # of five folds, which is over twice as large, would cancel what their repeats gain.
 BIAS_LIMIT = 0.2
 # The share of the losses' variance that the shuffle may cause. It adds 3% to the RMSE.
 SHUFFLE_LIMIT = 0.06
+# Shuffles by k. The full pilot repeats these as far as the fits allow.
+SMALL_ROUND = {2: 2, 5: 2}
+ROUND = {2: 3, 3: 3, 5: 3, 10: 2}
+
+
+class RepeatedFolds(BaseCrossValidator):
+    """k shuffled folds, drawn `repeats` times. Unlike `RepeatedKFold`, it keeps groups whole.
+
+    Parameters
+    ----------
+    k, repeats : int
+        The folds of one shuffle, and the number of shuffles.
+    random_state : int
+        Seeds the shuffles, so that every call of `split` gives the same folds.
+    groups : array, optional
+        The group of each row, for calls of `split` that name none.
+
+    Examples
+    --------
+    >>> splitter = RepeatedFolds(2, repeats=3, groups=["a", "a", "b"])
+    >>> sorted(test.tolist() for _, test in splitter.split(np.zeros((3, 1))))
+    [[0, 1], [0, 1], [0, 1], [2], [2], [2]]
+    """
+
+    # With metadata routing on, this is how a splitter asks scikit-learn for the groups.
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __init__(self, k: int, repeats: int = 1, random_state: int = 0, groups: Any = None) -> None:
+        self.k = k
+        self.repeats = repeats
+        self.random_state = random_state
+        self.groups = groups
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of fits."""
+        return self.k * self.repeats
+
+    def split(
+        self, X: Any, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The training rows and the test rows of each fit."""
+        n = X.shape[0] if hasattr(X, "shape") else len(X)
+        if groups is None and self.groups is not None:
+            if len(self.groups) != n:
+                raise ValueError(
+                    f"this splitter knows the groups of {len(self.groups)} rows, but X has {n}: "
+                    "pass groups"
+                )
+            groups = self.groups
+        numbers, rng = group_numbers(groups, n), stream(self.random_state, "folds")
+        for _ in range(self.repeats):
+            for test in partition(n, self.k, rng, numbers):
+                yield np.delete(np.arange(n), test), test
+
+    def __repr__(self) -> str:
+        grouped = "" if self.groups is None else ", groups=..."
+        return (
+            f"RepeatedFolds(k={self.k}, repeats={self.repeats}, "
+            f"random_state={self.random_state}{grouped})"
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -238,11 +297,6 @@ def _advise(pilot: "Pilot", unit: str) -> tuple[tuple[int, int], str]:
         f"The shuffle causes {share} of the losses' variance and the pilot shows no clear "
         "gain from more folds, so more fits would buy little."
     )
-
-
-# Shuffles by k. The full pilot repeats these as far as the fits allow.
-SMALL_ROUND = {2: 2, 5: 2}
-ROUND = {2: 3, 3: 3, 5: 3, 10: 2}
 
 
 def _cost(shuffles: dict[int, int]) -> int:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from foldwise.cv import estimators, refit
 from foldwise.cv.arguments import PER_ROW, make_problem
-from foldwise.cv.folds import as_splits
 from foldwise.cv.leakage import check_copies_stay_together
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import (
@@ -27,14 +26,14 @@ from foldwise.cv.rows import (
     is_frame,
     shared_index,
 )
-from foldwise.cv.splits import Splits
+from foldwise.cv.splits import Splits, as_splits
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import capitalised, count, listing, option, quote
 from foldwise.inference import runs
 from foldwise.inference.class_scores import check_agreement, columns_by_class, read_single_column
-from foldwise.inference.frames import Entries, to_entries
 from foldwise.inference.plan import Plan
 from foldwise.inference.predictions import Predictions
+from foldwise.inference.storage import Entries, to_entries
 from foldwise.metrics.losses import Response
 from foldwise.metrics.positive import as_class
 
@@ -43,6 +42,10 @@ ROUNDING = 0.01
 """How far from 1 probabilities may sum: a text file often holds them to three digits."""
 Place = Callable[[np.ndarray], str]
 """Says where the first marked entry is."""
+USUAL, STRAY = 0.9, 0.5
+"""A fit strays if its correlation with the others is under `STRAY`, where most are over `USUAL`."""
+FEWEST_VALUES = 15
+"""With fewer distinct outputs, as a stump has, one changed split can undo the correlation."""
 
 
 def by_method(predict: Any, predict_proba: Any, decision_function: Any) -> dict[Any, Any]:
@@ -451,12 +454,6 @@ def _of_classes(method: Response, values: np.ndarray, given: np.ndarray, place: 
     # As in scikit-learn, two classes have one decision value, which speaks for the later class.
     values = values if values.ndim == 1 else values[:, 1] - values[:, 0]
     return values if given[1] == classes[1] else -values
-
-
-USUAL, STRAY = 0.9, 0.5
-"""A fit strays if its correlation with the others is under `STRAY`, where most are over `USUAL`."""
-FEWEST_VALUES = 15
-"""With fewer distinct outputs, as a stump has, one changed split can undo the correlation."""
 
 
 def stray_fits(outputs: np.ndarray, rows: np.ndarray, fits: np.ndarray) -> Iterator[Diagnostic]:

@@ -44,6 +44,9 @@ from foldwise.inference.segments import segments_of
 from foldwise.metrics.losses import Loss, RowLoss, Task
 from foldwise.seeds import as_seed
 
+MOST_CANDIDATES, MOST_TRIED = 2000, 20
+SEARCHES = (GridSearchCV, RandomizedSearchCV)
+
 
 def compare(
     estimators: Any,
@@ -187,10 +190,6 @@ def _check_margins(margin: Any, rows: Problem, options: Options) -> None:
             raise ValueError(
                 f"margin names {listing(unknown)}, but the scores are {listing(names)}"
             )
-
-
-MOST_CANDIDATES, MOST_TRIED = 2000, 20
-SEARCHES = (GridSearchCV, RandomizedSearchCV)
 
 
 def named_candidates(estimators: Any, seed: int) -> dict[Any, Any]:

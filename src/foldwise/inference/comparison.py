@@ -21,13 +21,12 @@ from foldwise.display.wording import (
     quote,
     with_limits,
 )
-from foldwise.inference.gaps import difference_limits, gap_limits, level_against
+from foldwise.inference.gaps import difference_limits, gap_limits, level_against, selected_limits
 from foldwise.inference.influences import Influences
 from foldwise.inference.interval import RiskInterval, about_estimate, about_limits, interval
 from foldwise.inference.predictions import Predictions
 from foldwise.inference.results import Result, merged
 from foldwise.inference.segments import Segmentation, joint_level
-from foldwise.inference.selection import selected_limits
 from foldwise.seeds import stream
 
 if TYPE_CHECKING:

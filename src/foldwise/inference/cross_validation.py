@@ -1,20 +1,21 @@
 """`cross_validate` and `cross_val_predict`."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, get_args
 
 import numpy as np
+from sklearn import model_selection
 from sklearn.model_selection import TimeSeriesSplit
 
 from foldwise.cv.arguments import make_problem
 from foldwise.cv.estimators import offers
-from foldwise.cv.folds import splits_for
 from foldwise.cv.leakage import LeakError, check_copies_stay_together, seen_in_training
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import group_numbers
-from foldwise.cv.splits import Splits
+from foldwise.cv.splits import Splits, as_splits, hold_out, leave_one_out, members
 from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
 from foldwise.diagnostics.over_time import in_errors, in_losses
 from foldwise.display.wording import number, option
@@ -27,6 +28,8 @@ from foldwise.metrics.means import Explained
 from foldwise.metrics.pooling import SplitOutputs, check_pooling, mean_over_splits
 from foldwise.metrics.score import HeldOut, MeanLoss, Score
 from foldwise.metrics.scoring import against_constant, one_or_several
+
+_FORMS_OF_CV = "cv must be a number of folds, 'loo', a splitter or a list of (train, test) indices"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -209,6 +212,31 @@ def _splits(problem: Problem, options: Options) -> tuple[Splits, np.ndarray | No
         )
     check_copies_stay_together(problem, splits, remedy)
     return splits, times
+
+
+def splits_for(problem: Problem, options: Options) -> Splits:
+    """Read `cv` as ``"loo"``, a scikit-learn splitter or a list of splits."""
+    n, numbers = len(problem.y), problem.groups
+    cv, groups, seed = options.cv, problem.group_labels, options.random_state
+    if isinstance(cv, str):
+        if cv != "loo":
+            raise ValueError(f"{_FORMS_OF_CV}, not {cv!r}")
+        if numbers is None:
+            return leave_one_out(n)
+        if numbers.max() == 0:
+            raise ValueError("leaving one group out needs at least 2 groups")
+        return hold_out(n, members(numbers))
+    if not hasattr(cv, "split"):
+        if not isinstance(cv, Iterable):
+            raise TypeError(f"{_FORMS_OF_CV}, not {cv!r}")
+        return as_splits(n, cv)
+    # Listing this splitter's training rows would take n² steps.
+    if type(cv) is model_selection.LeaveOneOut and groups is None:
+        return leave_one_out(n)
+    if getattr(cv, "random_state", seed) is None:
+        cv = copy.copy(cv)
+        cv.random_state = seed
+    return as_splits(n, cv.split(problem.X, problem.y, groups))
 
 
 def _value(score: Score, splits: SplitOutputs) -> tuple[float, np.ndarray | None, list[Diagnostic]]:

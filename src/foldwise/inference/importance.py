@@ -26,6 +26,11 @@ from foldwise.metrics.losses import Loss, RowLoss
 from foldwise.metrics.score import Score
 from foldwise.metrics.scoring import one_or_several
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_COLUMNS = 500
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Importance(Result):
@@ -199,13 +204,6 @@ def measure_importance(
             n_fits=full.n_fits * (1 + len(table)),
         )
     return results
-
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-MOST_COLUMNS = 500
 
 
 def column_sets(X: Features, columns: Any) -> dict[Any, list[int]]:

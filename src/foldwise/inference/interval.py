@@ -1,25 +1,39 @@
 """An interval as a result, with the reasons to doubt it and the sentences for a paper."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 
 import numpy as np
 
-from foldwise.diagnostics import losses, over_time
+from foldwise.diagnostics import over_time
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import count, listing, percent, with_limits
 from foldwise.inference.influences import Influences
-from foldwise.inference.limits import beyond_the_largest, has_one_of_a_class, limits, periods_worth
+from foldwise.inference.limits import (
+    beyond_the_largest,
+    has_one_of_a_class,
+    limits,
+    periods_worth,
+    unit_shares,
+)
 from foldwise.inference.plan import Plan
 from foldwise.inference.predictions import Predictions, held_out
 from foldwise.inference.results import Result
-from foldwise.inference.units import unit_shares
 from foldwise.metrics.losses import squared
 from foldwise.metrics.means import Explained
 from foldwise.metrics.score import MeanLoss, Score
+
+NameRows = Callable[[np.ndarray], tuple[str, tuple[int, ...]]]
+WILD = 100
+"""A row is wild if its loss is so many times further out than those of 19 rows in 20."""
+FEWEST_UNITS = 5
+NAMED_ROWS = 5
+LONG_SPELLS = 1 / 3
+"""Periods that are worth less than this are the main reason for an interval's width."""
+_VERSION = version("foldwise")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,11 +120,6 @@ def interval(values: Influences, predictions: Predictions, level: float) -> Risk
     )
 
 
-NAMED_ROWS = 5
-LONG_SPELLS = 1 / 3
-"""Periods that are worth less than this are the main reason for an interval's width."""
-
-
 def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
     plan, n, counted = values.plan, len(values.losses), values.counted
     name_rows = partial(_name_rows, values, predictions)
@@ -121,17 +130,45 @@ def cautions(values: Influences, predictions: Predictions) -> list[Diagnostic]:
             runs = held_out(predictions, "predict")
             table = np.array([squared(run.y[:, None], run.predictions) for run in runs])
         distances = np.abs(table - np.median(table[0, counted, 0])).max(axis=(0, 2))
-        found += losses.wild_rows(distances[counted], name_rows)
+        found += wild_rows(distances[counted], name_rows)
     if plan.units is not None or values.weights is not None:
         unit = "period" if plan.in_time_order else "row" if plan.units is None else "group"
-        found += losses.few_units(unit_shares(n, plan.units, values.weights), unit)
+        found += few_units(unit_shares(n, plan.units, values.weights), unit)
     if plan.in_time_order:
         weights = np.ones(n) if values.weights is None else values.weights
         found += _over_time(values, predictions, weights)
     return found
 
 
-def _missing_limits(values: Influences, name_rows: losses.NameRows) -> Iterator[Diagnostic]:
+def wild_rows(distances: np.ndarray, name_rows: NameRows) -> Iterator[Diagnostic]:
+    """`distances` is each row's furthest loss from the median, in any fit: two wild rows hide
+    each other, until a fit drops both."""
+    usual = np.quantile(distances, 0.95, method="lower")
+    wild = int(np.count_nonzero(distances > WILD * usual))
+    if usual and wild:
+        phrase, rows = name_rows(np.argsort(-distances, kind="stable")[:wild])
+        yield Diagnostic(
+            "wild_rows",
+            f"The loss of {phrase} is over {WILD} times as far out as is usual, and dominates the "
+            "interval. Look there for a typing error, or for a code such as -999 that stands for "
+            "a missing value.",
+            rows,
+        )
+
+
+def few_units(shares: np.ndarray, unit: str) -> Iterator[Diagnostic]:
+    """`shares` is each independent unit's share of the weight."""
+    effective = 1 / (shares @ shares)
+    if effective < FEWEST_UNITS - 1e-9:
+        yield Diagnostic(
+            "few_units",
+            f"One {unit} holds {shares.max():.0%} of the weight, so the data are worth only about "
+            f"{effective:.1f} independent {unit}s, and the interval is rough. More {unit}s would "
+            "help, or more even weights in sample_weight.",
+        )
+
+
+def _missing_limits(values: Influences, name_rows: NameRows) -> Iterator[Diagnostic]:
     """Why the data cannot support a limit, or only a distant one."""
     name = values.score.label
     if has_one_of_a_class(values):
@@ -179,9 +216,6 @@ def _name_rows(
     names = rows if predictions.row_names is None else predictions.row_names[rows]
     noun = "rows" if len(rows) > 1 else "row"
     return f"{noun} {listing(names, NAMED_ROWS, quoted=False)}", tuple(rows.tolist())
-
-
-_VERSION = version("foldwise")
 
 
 def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:

@@ -6,17 +6,21 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from foldwise.diagnostics import losses, over_time
+from foldwise.diagnostics import over_time
 from foldwise.inference.influences import Influences, Range
 from foldwise.inference.plan import PERIODS
-from foldwise.inference.units import (
-    by_unit,
-    effective_units,
-    or_ones,
-    sampling_variance,
-    unit_influences,
-)
 from foldwise.metrics.score import MeanLoss
+
+PRIOR_DEVIATION = 0.4
+"""That of the normal prior of a tail's shape about 0, the shape of an exponential tail."""
+GAUSSIAN_SHAPE, SUSPICION = 0.15, 5
+"""The shape that squared Gaussian errors seem to have, and the factor on any excess over it."""
+HEAVIEST_SHAPE = 0.88
+"""Near 1, the mean of the tail grows without bound, and says more of the shape than of the data."""
+PLAUSIBLE = 2.5
+"""A law is plausible if its log posterior is within this of the best."""
+_RATES = np.geomspace(0.01, 100, 100)
+"""The shapes over the scales that are tried, where the median excess is 1."""
 
 
 def squared_error(values: Influences) -> float:
@@ -190,7 +194,39 @@ def beyond_the_largest(values: Influences) -> float:
     means = totals[sizes > 0] / sizes[sizes > 0]
     # A score's influences have two tails, and only the upper one is like that of a loss.
     upper = means if isinstance(values.score, MeanLoss) else means[means >= np.median(means)]
-    return (losses.beyond_the_largest(upper) - values.mean) / len(means)
+    return (_mean_of_unseen_tail(upper) - values.mean) / len(means)
+
+
+def _mean_of_unseen_tail(values: np.ndarray) -> float:
+    """The mean of the values that are rarer than one in this sample, or infinity if it has none.
+
+    Generalised Pareto laws are fitted to the largest values. A sample that lacks its rare large
+    values makes a heavy tail look lighter than it is. So a shape beyond the Gaussian one is raised,
+    as far as the data find plausible. A few values cannot show that a tail is light.
+
+    >>> _mean_of_unseen_tail((np.arange(1, 1000) / 1000) ** -2.0)
+    inf
+    """
+    count = int(min(len(values) / 2, 2.5 * len(values) ** 0.6))
+    threshold = np.partition(values, -count - 1)[-count - 1]
+    excess = values[values > threshold] - threshold
+    if len(excess) < 2:
+        return float(values.max())
+    # Hill's estimate of the shape of the far tail, less its standard error.
+    far = np.log(np.sort(excess)[-math.isqrt(len(values)) - 1 :] + (threshold - values.min()))
+    if np.mean(far[1:] - far[0]) * (1 - 1 / math.sqrt(len(far) - 1)) >= 1:
+        return math.inf
+    rates = _RATES / np.median(excess)
+    # Given the ratio of shape to scale, the likeliest shape has a closed form.
+    shapes = np.log1p(np.outer(rates, excess)).mean(axis=1)
+    posterior = len(excess) * (np.log(rates / shapes) - shapes)
+    posterior -= (shapes / PRIOR_DEVIATION) ** 2 / 2
+    heaviest = np.flatnonzero(posterior >= posterior.max() - PLAUSIBLE)[-1]
+    best = shapes[posterior.argmax()]
+    feared = max(best, SUSPICION * (best - GAUSSIAN_SHAPE), 1.5 / len(excess))
+    chosen = min(heaviest, np.searchsorted(shapes[1:], min(feared, HEAVIEST_SHAPE)))
+    shape, scale = min(shapes[chosen], HEAVIEST_SHAPE), shapes[chosen] / rates[chosen]
+    return float(threshold + scale * (special.boxcox(len(excess), shape) + 1) / (1 - shape))
 
 
 def _natural_units(values: Influences) -> np.ndarray | None:
@@ -246,3 +282,55 @@ def _quantile(mean: float, variance: float, z: float, span: Range) -> float:
     is_very_skewed = deviation > min(above, below)
     floor = deviation * (abs(z) if is_very_skewed else min(abs(z), 1))
     return max(quantile, mean + floor) if z > 0 else min(quantile, mean - floor)
+
+
+def sampling_variance(
+    losses: np.ndarray, groups: np.ndarray | None = None, weights: np.ndarray | None = None
+) -> float:
+    """s²/n: the variance of the mean loss, were the rows, or else the groups, independent.
+
+    >>> sampling_variance(np.array([0.0, 0.0, 1.0, 1.0]), np.array([0, 0, 1, 1]))
+    0.25
+    """
+    influences = unit_influences(losses, groups, weights)
+    return float(influences @ influences * len(influences) / (len(influences) - 1))
+
+
+def unit_influences(
+    losses: np.ndarray, groups: np.ndarray | None, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """How far each independent unit moves the mean: each group if there are any, else each row.
+
+    A unit with a large share of the weight draws the mean towards itself, which hides part of its
+    influence. That part is restored, as in the jackknife. Units of no weight are left out.
+    """
+    deviations = (losses - np.average(losses, weights=weights)) / len(losses)
+    if groups is None and weights is None:
+        return deviations
+    weights = or_ones(weights, len(losses))
+    weighted = deviations * weights / weights.mean()
+    has_weight = by_unit(weights, groups) > 0
+    shares = unit_shares(len(losses), groups, weights)
+    return by_unit(weighted, groups)[has_weight] * (1 - 1 / len(shares)) / (1 - shares)
+
+
+def unit_shares(n: int, groups: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray:
+    """Each independent unit's share of the weight of n rows, in the order of `unit_influences`."""
+    totals = by_unit(or_ones(weights, n), groups)
+    return totals[totals > 0] / totals.sum()
+
+
+def effective_units(n: int, groups: np.ndarray | None, weights: np.ndarray | None) -> float:
+    """The number of equal units whose mean would be as precise: Kish's effective sample size."""
+    if groups is None and weights is None:
+        return n
+    shares = unit_shares(n, groups, weights)
+    return float(1 / (shares @ shares))
+
+
+def by_unit(values: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    return values if groups is None else np.bincount(groups, values)
+
+
+def or_ones(weights: np.ndarray | None, n: int) -> np.ndarray:
+    return np.ones(n) if weights is None else weights

@@ -12,11 +12,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
-from foldwise.cv.folds import members, shuffled_folds
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_count, classes_of
-from foldwise.cv.splits import RowSets, Splits, hold_out
-from foldwise.cv.time_order import forward_folds
+from foldwise.cv.splits import RowSets, Splits, forward_folds, hold_out, members, shuffled_folds
 from foldwise.display.showing import Block, Shown
 from foldwise.display.wording import count, option
 from foldwise.metrics.losses import Task

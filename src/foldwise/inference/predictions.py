@@ -304,9 +304,9 @@ class Predictions(Shown):
 
         The columns are those that `Plan.collect` takes.
         """
-        from foldwise.inference import frames
+        from foldwise.inference import storage
 
-        return frames.of_predictions(self)
+        return storage.to_frame(self)
 
     def save(self, path: str | os.PathLike) -> None:
         """Write one Parquet file, which every later release of foldwise will open."""

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.folds import members
 from foldwise.cv.leakage import LeakError, seen_in_training
 from foldwise.cv.problem import Problem
 from foldwise.cv.rows import as_column, group_numbers
-from foldwise.cv.splits import RowSets, Splits
+from foldwise.cv.splits import RowSets, Splits, members
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import capitalised, count, listing, option
 from foldwise.inference.plan import Plan

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foldwise.cv.folds import members
 from foldwise.cv.rows import check_order, column_of, group_numbers
+from foldwise.cv.splits import members
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import (
     capitalised,
@@ -27,6 +27,9 @@ from foldwise.inference.predictions import Predictions
 from foldwise.inference.results import Result, merged
 from foldwise.metrics.pooling import FoldMean
 from foldwise.metrics.score import Score
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_SEGMENTS = 100
 FEWEST_ROWS = 20
@@ -307,7 +310,3 @@ def _methods(
         estimate += " Each is the test set of a model that never saw it."
         plan = Plan.of_test_set(plan.y)
     return f"{estimate} {about_limits(plan, level, 'limits')} {joint}"
-
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes

@@ -1,28 +1,37 @@
-"""Predictions as one Parquet file. docs/predictions.md describes the format."""
+"""Predictions as tables: a frame with a line for each fit and row, or one Parquet file.
+
+docs/predictions.md describes both.
+"""
 
 import hashlib
 import json
 import os
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from foldwise.cv.rows import as_column
+from foldwise.cv.splits import Splits
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.showing import plain
-from foldwise.display.wording import distinct_labels
+from foldwise.display.wording import distinct_labels, listing, quote
 from foldwise.files import write_atomically
 from foldwise.inference.plan import NO_SETS, Plan
 from foldwise.inference.predictions import Predictions
+from foldwise.metrics.losses import Response
 from foldwise.metrics.positive import position_of
 
 FORMAT_VERSION = 2
 _ABOUT, _CHECKSUM = b"foldwise", b"foldwise_sha256"
 _OF_PLAN = ("groups", "times", "first_fit", "source")
 _ABOUT_PLAN = ("stratified", "gap", "own_folds_only", "n_source", "n_distinct")
+
+Entries = dict[Response, np.ndarray]
+"""For each method, one output per entry of ``splits.scored.rows``."""
 
 
 def save(predictions: Predictions, path: str | os.PathLike) -> None:
@@ -197,3 +206,73 @@ def _checksum(table: pa.Table, about: bytes, version: int) -> bytes:
             checksum.update(json.dumps(list(map(str, labels))).encode())
         checksum.update(values.astype(values.dtype.newbyteorder("<")).tobytes())
     return checksum.hexdigest().encode()
+
+
+def to_frame(predictions: Predictions) -> pd.DataFrame:
+    scored = predictions.plan.splits.scored
+    columns = {"fit": scored.owners, "row": scored.rows, "y": predictions.y[scored.rows]}
+    for method, values in predictions.outputs.items():
+        if values.ndim == 1:
+            columns[method] = values
+            continue
+        labels = np.asarray(predictions.classes)
+        if len(labels) != values.shape[1]:  # One decision value for each pair of classes.
+            labels = np.arange(values.shape[1])
+        columns |= dict(zip(_names(method, labels), values.T, strict=True))
+    return pd.DataFrame(columns)
+
+
+def to_entries(frame: Any, splits: Splits, y: np.ndarray, classes: Any) -> Entries:
+    """The outputs in a frame whose lines are in any order."""
+    frame = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
+    if not isinstance(frame, pd.DataFrame) or not {"fit", "row"} <= set(frame):
+        raise TypeError("the frame must be that of plan.to_frame(), with its columns fit and row")
+    if "role" in frame:
+        frame = frame[frame["role"] != "train"]
+    given = pd.MultiIndex.from_frame(frame[["fit", "row"]])
+    due = pd.MultiIndex.from_arrays([splits.scored.owners, splits.scored.rows])
+    for lines, fault in (
+        (given[given.duplicated()], "is in the frame more than once"),
+        (given[~given.isin(due)], "is not tested in this plan"),
+        (due[~due.isin(given)], "is missing from the frame"),
+    ):
+        if len(lines):
+            more = f" ({len(lines):,} lines are like it)" if len(lines) > 1 else ""
+            raise ValueError(f"row {lines[0][1]} of fit {lines[0][0]} {fault}{more}")
+    frame = frame.iloc[given.get_indexer(due)]
+    if "y" in frame:
+        _check_target(frame["y"].to_numpy(), y[splits.scored.rows], due)
+    entries: Entries = {}
+    for method in get_args(Response):
+        names = [] if method == "predict" else _names(method, np.asarray(classes))
+        if method in frame:
+            values = frame[method].to_numpy()
+            entries[method] = np.stack(list(values)) if np.ndim(values[0]) else values
+        elif found := [name for name in frame if names and str(name).startswith(f"{method}_")]:
+            if set(found) != set(names):
+                raise ValueError(
+                    f"the frame has {listing(found)}, but the classes call for {listing(names)}"
+                )
+            entries[method] = frame[names].to_numpy()
+    if not entries:
+        raise ValueError("the frame has no column predict, predict_proba or decision_function")
+    return entries
+
+
+def _check_target(given: np.ndarray, due: np.ndarray, lines: pd.MultiIndex) -> None:
+    """A frame that brings its target shows whether it counts the rows as the plan does."""
+    if given.dtype.kind in "biuf" and due.dtype.kind in "biuf":
+        # A text file may have rounded the numbers.
+        differs = ~np.isclose(given, due, rtol=1e-5, atol=0.01 * np.std(due))
+    else:
+        differs = given.astype(str) != due.astype(str)
+    if differs.any():
+        first = differs.argmax()
+        raise ValueError(
+            f"the frame is misaligned: its y is {quote(given[first])} in row {lines[first][1]} of "
+            f"fit {lines[first][0]}, but the plan's is {quote(due[first])}"
+        )
+
+
+def _names(method: str, classes: np.ndarray) -> list[str]:
+    return [f"{method}_{label}" for label in classes.tolist()]

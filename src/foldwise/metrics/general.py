@@ -21,6 +21,17 @@ from foldwise.metrics.auc import Comparisons
 from foldwise.metrics.score import HeldOut, Linearised, Request, Score
 from foldwise.seeds import stream
 
+HALF_SAMPLES = 128
+"""A power of two. The rows are cut into at most one block fewer."""
+_RANKINGS = ("roc_auc_score", "average_precision_score")
+_ROW_MEANS = (
+    "top_k_accuracy_score",
+    "accuracy_score",
+    "log_loss",
+    "hinge_loss",
+    "brier_score_loss",
+)
+
 
 @dataclass(frozen=True)
 class Declaration:
@@ -99,18 +110,6 @@ def make_score(
     )
     scorer.declaration = Declaration(lowest, highest, best, pooled)
     return scorer
-
-
-HALF_SAMPLES = 128
-"""A power of two. The rows are cut into at most one block fewer."""
-_RANKINGS = ("roc_auc_score", "average_precision_score")
-_ROW_MEANS = (
-    "top_k_accuracy_score",
-    "accuracy_score",
-    "log_loss",
-    "hinge_loss",
-    "brier_score_loss",
-)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -10,13 +10,12 @@ import numpy as np
 
 from foldwise.cv import refit, splits
 from foldwise.cv.arguments import make_problem
-from foldwise.cv.folds import members, partition, shuffled_folds
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Fits
-from foldwise.cv.splits import Splits, join, scored_on
+from foldwise.cv.splits import Splits, join, members, partition, scored_on, shuffled_folds
 from foldwise.display.wording import describe
 from foldwise.engines.dispatch import evaluate
-from foldwise.inference.deletions import fold_means
+from foldwise.inference.stability import fold_means
 from foldwise.metrics.losses import Loss
 from foldwise.metrics.score import HeldOut, MeanLoss, Score
 from foldwise.simulation.datasets import Distribution, Draw

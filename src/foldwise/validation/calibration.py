@@ -7,8 +7,7 @@ import pandas as pd
 from annotated_types import Ge
 
 import foldwise as fw
-from foldwise.inference.deletions import FEWEST_BLOCKS
-from foldwise.inference.stability import MAX_FITS
+from foldwise.inference.stability import FEWEST_BLOCKS, MAX_FITS
 from foldwise.seeds import stream
 from foldwise.simulation.config import Count, Size
 from foldwise.simulation.estimates import mean, norm

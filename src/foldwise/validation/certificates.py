@@ -14,9 +14,8 @@ from scipy import stats
 
 import foldwise as fw
 from foldwise.cv import refit
-from foldwise.cv.folds import partition
 from foldwise.cv.rows import Features, take
-from foldwise.cv.splits import Splits, hold_out
+from foldwise.cv.splits import Splits, hold_out, partition
 from foldwise.engines.dispatch import evaluate
 from foldwise.inference.certificate import betting
 from foldwise.metrics.losses import Loss, capped_squared

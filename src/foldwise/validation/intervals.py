@@ -12,8 +12,8 @@ import foldwise as fw
 from foldwise.cv.splits import RowSets, Splits, hold_out
 from foldwise.engines.dispatch import evaluate
 from foldwise.inference.influences import influences_of
+from foldwise.inference.limits import sampling_variance
 from foldwise.inference.predictions import held_out
-from foldwise.inference.units import sampling_variance
 from foldwise.metrics.score import HeldOut
 from foldwise.seeds import stream
 from foldwise.validation.trial import (

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import special
 
 import foldwise as fw
-from foldwise.inference.forecast import FURTHEST
 from foldwise.inference.influences import influences_of
+from foldwise.inference.learning_curve import FURTHEST
 from foldwise.seeds import stream
 from foldwise.validation.trial import (
     MethodResult,
