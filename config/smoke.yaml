@@ -11,6 +11,7 @@ studies:
   small_samples:
     options: {sizes: [5, 10], test_size: 200, repetitions: 4}
   cheng_controls:
+    cases_per_job: 6
     options: {sizes: [25, 50], test_size: 50, repetitions: 4}
     cases:
       bagged_tree: {bags: 3, repetitions: 4}

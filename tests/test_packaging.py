@@ -79,7 +79,7 @@ def test_the_installed_wheel_replicates_and_audits(wheel, tmp_path):
         return done
 
     (tmp_path / "one.yaml").write_text(
-        "studies: {learning_curves: {datasets: [titanic], learners: [svm]}}"
+        "studies: {learning_curves: {datasets: [titanic], learners: [ridge]}}"
     )
     target = "figures/cheng_figure_1.pdf"
     done = foldwise_command("replicate", target, "--smoke", "-d", "out", "--configfile", "one.yaml")

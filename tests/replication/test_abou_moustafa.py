@@ -20,9 +20,9 @@ from foldwise.replication.studies.theorems_abou_moustafa import (
 )
 from foldwise.replication.studies.verdicts import outcomes_by_statement
 from foldwise.replication.verdicts import decide, judge
-from foldwise.replication.written import DOUBT
 from foldwise.seeds import stream
 from foldwise.simulation.datasets.synthetic import TwoGaussians
+from foldwise.simulation.findings import DOUBT
 from foldwise.simulation.setting import Setting
 
 RIDGE = Setting("two_gaussians", "ridge", TwoGaussians(), RidgeClassifier())
@@ -189,10 +189,11 @@ def test_theorem_4_and_lemma_3_are_as_printed():
 
 
 @given(st.floats(1e-3, 10), st.floats(0, 10))
-def test_the_three_bounds_of_theorem_3_are_in_order(v, c):
-    bounds = printed.theorem_3(v, c, np.arange(1, 30))
-    assert bounds[0, 0] == pytest.approx((8 * v + 32 * c**2) ** 0.5)
-    assert (np.diff(bounds, axis=0) >= 0).all()
+def test_the_bound_of_theorem_3_that_we_check_implies_its_other_two(v, c):
+    q = np.arange(1, 30)
+    bounds = printed.theorem_3(v, c, q)
+    assert bounds[0] == pytest.approx((8 * v + 32 * c**2) ** 0.5)
+    assert (bounds <= np.maximum(np.sqrt(16.8 * q * v), 9.6 * q * c)).all()
 
 
 def test_sub_gamma_parameters_of_a_coin():

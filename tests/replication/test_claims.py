@@ -8,8 +8,7 @@ from foldwise.replication.quotes import moved
 from foldwise.replication.statement import ABOU_MOUSTAFA, CHENG, Statement
 from foldwise.replication.studies.verdicts import findings
 from foldwise.replication.verdicts import BY_CONSTRUCTION, decide
-from foldwise.replication.written import DOUBT, written
-from foldwise.simulation.findings import Findings
+from foldwise.simulation.findings import DOUBT, Findings, written
 
 STEPS_OF_PROOFS = ["Lemma 1, Chernoff step", "Theorem 6, first step"]
 

@@ -21,10 +21,10 @@ from foldwise.replication.studies.k_sweep.summary import (
     summarise,
 )
 from foldwise.replication.verdicts import decide
-from foldwise.replication.written import DOUBT
 from foldwise.seeds import stream
 from foldwise.simulation.datasets import Table
 from foldwise.simulation.datasets.synthetic import Linear, RandomLabels
+from foldwise.simulation.findings import DOUBT
 from foldwise.simulation.setting import Setting, trials
 
 RIDGE = Setting("linear", "ridge", Linear(), Ridge())

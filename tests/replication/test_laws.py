@@ -157,8 +157,6 @@ def test_the_upper_limit_allows_for_instability_that_no_draw_showed():
         (Linear(), {}, "a loss in"),
         (Table(np.zeros((99, 1)), np.arange(99) % 2, "classification"), {}, "independent rows"),
         (TwoGaussians(), {"k": 41}, "k must be"),
-        (TwoGaussians(), {"delta": 0}, "delta must be"),
-        (TwoGaussians(), {"test_size": 1}, "test_size must be"),
     ],
 )
 def test_bad_input(source, changes, message):

@@ -16,8 +16,8 @@ from foldwise.display.theme import theme
 from foldwise.replication.studies.learning_curves import controls, remarks, results
 from foldwise.replication.studies.learning_curves.small_samples import losses
 from foldwise.replication.verdicts import decide
-from foldwise.replication.written import DOUBT
 from foldwise.simulation.datasets.synthetic import RandomLabels, TwoGaussians
+from foldwise.simulation.findings import DOUBT
 from foldwise.simulation.setting import Setting
 
 

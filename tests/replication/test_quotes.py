@@ -1,7 +1,7 @@
 import pandas as pd
 
 from foldwise.replication.quotes import latex, macros, markdown
-from foldwise.simulation.findings import Headline
+from foldwise.simulation.findings import Findings, Headline
 
 VERDICTS = pd.DataFrame(
     {
@@ -25,9 +25,10 @@ def test_markdown_keeps_a_bar_inside_its_cell():
     assert markdown(VERDICTS).splitlines()[-1].replace(r"\|", "").count("|") == 5
 
 
-def test_a_macro_has_a_name_of_letters_and_a_value_with_its_error():
-    lines = macros({"theorem_4_rate": Headline(0.4412, 0.03), "my_verdict": Headline("5% & up")})
-    assert lines.splitlines() == [
+def test_a_macro_has_a_name_of_letters_and_a_value_with_its_error(tmp_path):
+    headlines = {"theorem_4_rate": Headline(0.4412, 0.03), "my_verdict": Headline("5% & up")}
+    (tmp_path / "study.json").write_bytes(Findings({}, headlines).to_json())
+    assert macros([tmp_path / "study.json"]).splitlines() == [
         r"\providecommand{\fwTheoremFourRate}{0.44 \ensuremath{\pm} 0.01}",
         r"\providecommand{\fwMyVerdict}{5\% \& up}",
     ]

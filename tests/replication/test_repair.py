@@ -48,7 +48,7 @@ def test_the_second_moment_bound_of_part_c(case):
     variance, interaction, change = case.ingredients()
     error = case.cv() - case.risk()
     assert case.mean((error - change) ** 2) <= variance / case.n + interaction + 1e-12
-    bound = tail_bounds.root_mean_square(case.n, variance, interaction, case.norm(change, 2))
+    bound = tail_bounds.part_c(case.n, variance, interaction, case.norm(change, 2), delta=1)
     assert case.norm(error, 2) <= bound + 1e-12
 
 

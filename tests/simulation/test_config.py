@@ -65,6 +65,9 @@ def curves(text):
         ("learners: {svm: {params: {cost: 1}}}", "cost"),
         ("learners: {knn: {params: {n_neighbors: 30}}}", "n_neighbors"),
         ("learners: {svm: {kind: 'no_such_module:model'}}", "no_such_module"),
+        ("studies: {cheng_exact: {options: {sizes: [11]}}}", "sizes.0 cannot be 11"),
+        ("studies: {cheng_vc: {options: {cell_sizes: [30, 30]}}}", "cell_sizes.*repeated"),
+        ("studies: {rate_checks: {options: {tail_sizes: [100, 105]}}}", "tail_sizes.1"),
         (curves("{learners: [svn]}"), "svn"),
         (curves("{options: {sises: [30]}}"), "sises"),
         (curves("{options: {sizes: [1]}}"), "sizes"),
@@ -131,6 +134,8 @@ def test_what_was_renamed_is_followed_and_what_was_deleted_is_named():
       repeats: {options: {seeds: 4}}
       cheng_trees: {options: {slack: 1}}
       coverage: {options: {methods: [folds.corrected_t_folds, splits.corrected_t]}}
+      comparison: {options: {seeds: 4}}
+      hard_samples: {run: [twelve_groups, auc_2], cases: {every_row_once: {n: 50}}}
       scores:
         options: {methods: [folds.delta], population: 900, dependence: groups, sizes: pareto}
     """
@@ -140,9 +145,11 @@ def test_what_was_renamed_is_followed_and_what_was_deleted_is_named():
     assert (options.design, options.group_sizes) == ("groups", "pareto")
     assert config.figures.only == ["risk_curves"]
     assert config.studies["coverage"].options.methods == ["splits.corrected_t"]
-    deleted = ["repeats", "estimate_errors", "slack", "corrected_t_folds"]
-    for name, sentence in zip(deleted, ignored, strict=True):
-        assert name in sentence
+    deleted = ["repeats", "estimate_errors", "slack", "corrected_t_folds", "option seeds"]
+    deleted += ["twelve_groups", "every_row_once"]
+    assert [sum(name in each for each in ignored) for name in deleted] == [1] * len(ignored)
+    assert [case.case for case in all_cases(config)["hard_samples"]] == ["auc_2"]
+    assert all_cases(config)["comparison"][0].arguments(SNAPSHOT)
 
 
 @pytest.mark.parametrize("name", ["smoke", "large"])
@@ -171,8 +178,11 @@ def test_snakemake_refuses_before_any_job_starts(tmp_path):
     assert "Traceback" not in done.stdout and not (tmp_path / "logs").exists()
 
 
-def test_snakemakes_lint_asks_only_for_the_conda_environments_that_we_do_without(tmp_path):
+def test_snakemakes_lint_asks_only_for_conda_and_for_logs_of_what_it_runs_itself(tmp_path):
     done = snakemake(tmp_path, "--lint", "text", config={"studies": {"repeats": {}}}, check=False)
     lints = set(re.findall(r"^ +\* (.*):$", done.stdout, re.MULTILINE))
-    assert lints == {"Specify a conda environment or container for each rule."}
+    assert lints == {
+        "Specify a conda environment or container for each rule.",
+        "No log directive defined",
+    }
     assert "repeats no longer exists" in done.stdout

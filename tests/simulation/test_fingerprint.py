@@ -9,8 +9,8 @@ from runs import ROOT
 from foldwise.simulation import fingerprint
 from foldwise.simulation.config import DatasetEntry, LearnerEntry
 from foldwise.simulation.fingerprint import reached
-from foldwise.simulation.jobs import Case, Job
-from foldwise.simulation.study import TABLES, all_studies
+from foldwise.simulation.jobs import NOT_OF_FITS, Case, Job
+from foldwise.simulation.study import all_studies
 
 RUN = "foldwise.replication.studies.learning_curves.run"
 SYNTHETIC = "simulation/datasets/synthetic.py"
@@ -65,7 +65,7 @@ def test_what_cannot_change_a_number_reruns_nothing(unedited, folder):
     edit(package / "cv/splits.py", '"""', '# A comment.\n\n"""Reworded. ')
     edit(package / "simulation/trial.py", "One learner on one sample", "A learner on a sample")
     edit(package / SYNTHETIC, "KINDS: dict[str, type[Distribution]] = {", NEW_DISTRIBUTION)
-    edit(package / SYNTHETIC, "cut: float = 0.5", "cut: float = 0.4")
+    edit(package / SYNTHETIC, "cut: Probability = 0.5", "cut: Probability = 0.4")
     edit(package / "catalogue.py", "KINDS = {", NEW_LEARNER)
     study = package / "replication/studies/learning_curves"
     edit(study / "__init__.py", 'title="', 'title="Another ')
@@ -76,7 +76,7 @@ def test_what_cannot_change_a_number_reruns_nothing(unedited, folder):
 @pytest.mark.parametrize(
     ("module", "old", "new"),
     [
-        (SYNTHETIC, "noise: float = 1.0", "noise: float = 2.0"),
+        (SYNTHETIC, "noise: NotNegative = 1.0", "noise: NotNegative = 2.0"),
         (SYNTHETIC, "dimension**-0.5", "dimension**-0.4"),
         ("catalogue.py", '"DecisionTreeRegressor"', '"ExtraTreeRegressor"'),
         ("engines/tree/engine.py", "\nimport ", "\nEDITED = 1\nimport "),
@@ -101,8 +101,9 @@ def test_fits_depend_on_every_engine_and_on_no_figure():
     files = [f.relative_to(ROOT / "src") for f in ROOT.glob("src/foldwise/engines/**/*.py")]
     engines = {".".join(f.with_suffix("").parts).removesuffix(".__init__") for f in files}
     for study in all_studies().values():
-        found = reached(study.experiments.values())
-        assert not [name for name in found if name.endswith(".theme")], study.title
+        found = reached(study.experiments.values(), NOT_OF_FITS)
+        drawers = [name for name in found if "seaborn" in fingerprint._mentioned_by(name)]
+        assert drawers == [], study.title
     assert len(engines) > 5 and engines <= reached([RUN])
 
 
@@ -115,10 +116,3 @@ def test_a_new_matplotlib_redraws_and_refits_nothing(monkeypatch):
     )
     after = list(map(fingerprint.fingerprint.__wrapped__, modules))
     assert before[0] == after[0] and before[1] != after[1]
-
-
-def test_a_table_counts_the_module_that_declares_it_and_that_of_its_function():
-    all_studies()
-    table = TABLES["k_reserved_summary"]
-    assert table.module == "foldwise.validation.studies.questions"
-    assert table.compute.__module__ in reached([table.module]) - {table.module}

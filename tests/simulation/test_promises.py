@@ -19,7 +19,7 @@ from snakemake.utils import update_config
 from foldwise.display.theme import theme
 from foldwise.simulation import jobs, study
 from foldwise.simulation.config import Config
-from foldwise.simulation.tables import read_tables, write_table
+from foldwise.simulation.tables import write_table
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("smoke")]
 
@@ -57,7 +57,7 @@ def validated(tmp_path_factory):
 
 def compute(product, folder):
     files = {k: [folder / f"{name}.csv" for name in names] for k, names in product.tables.items()}
-    return product.compute(**{k: read_tables(paths) for k, paths in files.items()})
+    return product.from_files(files)
 
 
 def fitted(outputs):
@@ -220,7 +220,8 @@ def test_check_results_names_what_moved(smoke):
 
 
 def test_one_core_killed_and_resumed_gives_the_bytes_of_two_cores(smoke, tmp_path):
-    parts = [f"results/parts/learning_curves/titanic-{name}.parquet" for name in ("ridge", "knn")]
+    parts = ["learning_curves/titanic-ridge", "k_sweep/two_gaussians-ridge"]
+    parts = [f"results/parts/{name}.parquet" for name in parts]
     run = psutil.Popen(
         command(tmp_path, *parts, cores=1), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )

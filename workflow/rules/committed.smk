@@ -62,6 +62,15 @@ def export_inputs(wildcards):
     return {"verdicts": ["results/verdicts.csv"], "findings": findings_of(REPLICATION)}
 
 
+def exported(files, stamp):
+    """The content of each of EXPORTS, from the files of `export_inputs`."""
+    if committed := files.get("committed"):
+        return [Path(path).read_bytes() for path in committed]
+    verdicts = read_tables(files.verdicts)
+    texts = [quotes.markdown(verdicts), quotes.latex(verdicts), stamp + quotes.macros(files.findings)]
+    return [text.encode() for text in texts]
+
+
 def redrawn_files(wildcards):
     """The validation is slow, so its figures must be committed, or else asked for by name."""
     only = CONFIG.figures.only

@@ -10,13 +10,16 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import filelock
+import pandas as pd
 import yaml
 from snakemake.utils import update_config
 
+from foldwise.files import write_atomically
 from foldwise.simulation import jobs, loading, study
 from foldwise.simulation.config import Config
 from foldwise.simulation.fingerprint import checksum, fingerprint
 from foldwise.simulation.jobs import TITANIC
+from foldwise.simulation.tables import read_tables, write_table
 
 ROOT = Path(workflow.basedir)
 SNAPSHOT = str(ROOT / "data/titanic.csv")
@@ -67,7 +70,7 @@ FIGURES = {
 for name in set(CONFIG.figures.only or []) - FIGURES.keys():
     sys.exit(f"error: config.figures.only: these studies draw no figure {name!r}")
 SUFFIXES = [*CONFIG.figures.formats, "csv", "txt", "caption.tex"]
-FINDINGS = {each.study: each for each in study.FINDINGS.values() if each.inputs(TABLES)}
+FINDINGS = {name: each for name, each in study.FINDINGS.items() if each.inputs(TABLES)}
 
 # The studies come in the config's order, after those that have no experiment of their own.
 SHOWN = sorted(
@@ -169,12 +172,6 @@ def tables_of(product):
     return [table for tables in product.inputs(TABLES).values() for table in tables]
 
 
-def code_of(product):
-    """The module that declares the product, and a hash of the code behind it."""
-    steps = ["foldwise.simulation.steps", *(["foldwise.simulation.drawing"] if product.draw else [])]
-    return {"module": product.module, "hash": fingerprint(product.module, *steps)}
-
-
 def derived_from(tables):
     """These tables, and those that this config derives from them alone."""
     return [name for name in study.derivable(tables, but=CHECKS) if name in TABLES]
@@ -196,22 +193,6 @@ def tables_of_study(name):
     """Those of its experiments, or else those that its findings read."""
     own = derived_from([key for key in STUDIES[name].experiments if key in JOBS])
     return own or tables_of(FINDINGS[name])
-
-
-def report_sections(wildcards):
-    return [
-        {
-            "title": STUDIES[name].title,
-            "findings": f"results/findings/{name}.json",
-            "figures": [
-                (f"results/previews/{FIGURE_FOLDER}/{figure}.png", f"{FIGURE_FOLDER}/{figure}.txt")
-                for figure in FIGURES
-                if FIGURES[figure].study == name
-            ],
-            "tables": tables_of_study(name),
-        }
-        for name in REPLICATION
-    ]
 
 
 def report_data(wildcards):

@@ -1,9 +1,7 @@
-"""What the experiments need before they start.
+"""What the experiments need before they start."""
 
-As for the experiments, `titanic` and `compile_engine` are shell commands whose paths are resources,
-so that a copy of the folder reruns neither.
-"""
-
+from foldwise.replication.studies.distributions import write_samples
+from foldwise.simulation.datasets import real
 from foldwise.simulation.datasets.synthetic import KINDS
 
 SYNTHETIC = {
@@ -18,18 +16,14 @@ rule titanic:
     """Get the Titanic data, from the snapshot or by download, and verify its checksum."""
     output:
         TITANIC,
-    log:
-        "logs/titanic.log",
     localrule: True
-    resources:
-        mem_mb=500,
-        runtime=5,
-        python=sys.executable,
-        script=str(ROOT / "workflow/scripts/get_titanic.py"),
     params:
-        source=lambda wildcards: CONFIG.titanic.model_dump_json(),
-    shell:
-        "{resources.python:q} {resources.script:q} {params.source:q} {output:q} > {log:q} 2>&1"
+        source=CONFIG.titanic.model_dump_json(),
+    run:
+        if CONFIG.titanic.source == "snapshot":
+            real.copy(SNAPSHOT, CONFIG.titanic.sha256, output[0])
+        else:
+            real.download(CONFIG.titanic.url, CONFIG.titanic.sha256, output[0], CONFIG.titanic.timeout)
 
 
 rule synthetic:
@@ -37,19 +31,15 @@ rule synthetic:
     output:
         samples=expand("results/data/{dataset}.csv", dataset=SYNTHETIC),
         overview="results/distributions.csv",
-    log:
-        "logs/synthetic.log",
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    localrule: True
     params:
         datasets=SYNTHETIC,
         rows=CONFIG.synthetic.rows,
         seed=CONFIG.seed,
-        code=fingerprint("foldwise.simulation.steps", "foldwise.simulation.datasets.synthetic", *OWN_MODULES),
-        folders=CONFIG.module_folders,
-    script:
-        "../scripts/write_samples.py"
+        code=fingerprint(write_samples.__module__, "foldwise.simulation.datasets.synthetic", *OWN_MODULES),
+    run:
+        sources = {name: jobs.build_distribution(CONFIG.datasets[name], TITANIC) for name in SYNTHETIC}
+        write_samples(sources, params.rows, params.seed, output.samples, output.overview)
 
 
 rule compile_engine:
@@ -63,5 +53,6 @@ rule compile_engine:
         runtime=10,
         python=sys.executable,
         script=str(ROOT / "workflow/scripts/compile_engine.py"),
+    # As for the experiments, the paths are resources, so that a copy of the folder reruns nothing.
     shell:
         "{resources.python:q} {resources.script:q} {wildcards.kind} > {log:q} 2>&1"

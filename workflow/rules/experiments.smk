@@ -38,16 +38,12 @@ rule loo_vs_empirical_table:
         "results/{table}.csv",
     wildcard_constraints:
         table=one_of(experiments_of("loo_vs_empirical")),
-    log:
-        "logs/{table}.log",
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    localrule: True
     params:
         order=lambda wildcards: list(JOBS[wildcards.table]),
         code=fingerprint("foldwise.simulation.tables"),
-    script:
-        "../scripts/gather.py"
+    run:
+        write_table(output[0], pd.concat(map(pd.read_parquet, input)))
 
 
 rule estimate_stability:
@@ -94,12 +90,8 @@ rule summarise:
         "results/{table}.csv",
     wildcard_constraints:
         table=one_of(name for name in study.TABLES if name in PAPER_TABLES and name not in CHECKS),
-    log:
-        "logs/{table}.log",
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    localrule: True
     params:
-        code=lambda wildcards: code_of(study.TABLES[wildcards.table]),
-    script:
-        "../scripts/derive_table.py"
+        code=lambda wildcards: fingerprint(study.TABLES[wildcards.table].module),
+    run:
+        write_table(output[0], study.TABLES[wildcards.table].from_files(input))

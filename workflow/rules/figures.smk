@@ -1,9 +1,9 @@
-"""From tables to what a reader puts in a document.
-
-The rules run locally, even on a cluster: only the main process knows if the target is `redraw`.
-"""
+"""From tables to what a reader puts in a document."""
 
 import re
+
+from foldwise.replication import gallery, quotes
+from foldwise.simulation import drawing
 
 PAPER_FIGURES = figures_of("loo_vs_empirical", "estimate_stability", "evaluate_theorems", None)
 GALLERY = [*PAPER_FIGURES, *figures_of("sweep_k")]
@@ -32,10 +32,8 @@ rule paper_figures_plot:
         FIRST_RUN,
         unpack(figure_inputs),
     output:
-        images=[f"{{folder}}/{{figure}}.{suffix}" for suffix in CONFIG.figures.formats],
-        table="{folder}/{figure}.csv",
+        [f"{{folder}}/{{figure}}.{suffix}" for suffix in SUFFIXES if suffix != "txt"],
         caption="{folder}/{figure}.txt",
-        latex="{folder}/{figure}.caption.tex",
         preview=report(
             "results/previews/{folder}/{figure}.png",
             caption="../report/figure.rst",
@@ -45,18 +43,15 @@ rule paper_figures_plot:
     wildcard_constraints:
         folder=FOLDERS,
         figure=one_of(PAPER_FIGURES),
-    log:
-        "logs/{folder}/{figure}.log",
     localrule: True
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
-        code=lambda wildcards: code_of(FIGURES[wildcards.figure]),
+        code=lambda wildcards: fingerprint(FIGURES[wildcards.figure].module, drawing.__name__),
         style=CONFIG.figures.model_dump(exclude={"only"}),
         stamp=lambda wildcards: stamp_of(FIGURES[wildcards.figure]),
-    script:
-        "../scripts/draw_figure.py"
+    run:
+        name, committed = wildcards.figure, input.get("committed")
+        table = read_tables([committed]) if committed else FIGURES[name].from_files(input)
+        drawing.write_figure(name, table, CONFIG.figures, params.stamp, wildcards.folder, output.preview)
 
 
 rule k_sweep_figures:
@@ -87,22 +82,13 @@ rule gallery:
         "{folder}/README.md",
     wildcard_constraints:
         folder=FOLDERS,
-    log:
-        "logs/{folder}/gallery.log",
     localrule: True
-    resources:
-        mem_mb=500,
-        runtime=10,
     params:
-        figures=[
-            {"name": name, "tables": tables_of(FIGURES[name])}
-            | {key: getattr(FIGURES[name], key) for key in ("title", "group", "section", "point")}
-            for name in GALLERY
-        ],
+        tables={name: tables_of(FIGURES[name]) for name in GALLERY},
         formats=CONFIG.figures.formats,
-        code=fingerprint("foldwise.replication.gallery"),
-    script:
-        "../scripts/write_gallery.py"
+        code=fingerprint(gallery.__name__),
+    run:
+        write_atomically(output[0], gallery.page(params.tables, wildcards.folder, params.formats).encode())
 
 
 rule export_verdicts:
@@ -114,17 +100,13 @@ rule export_verdicts:
         [f"{{folder}}/{name}" for name in EXPORTS],
     wildcard_constraints:
         folder=one_of([]) if CONFIG.standalone else FOLDERS,
-    log:
-        "logs/{folder}/export_verdicts.log",
     localrule: True
-    resources:
-        mem_mb=2000,
-        runtime=10,
     params:
-        code=fingerprint("foldwise.replication.quotes"),
+        code=fingerprint(quotes.__name__),
         stamp=exports_stamp,
-    script:
-        "../scripts/export_verdicts.py"
+    run:
+        for path, data in zip(output, exported(input, params.stamp), strict=True):
+            write_atomically(path, data)
 
 
 rule no_such_figure:
@@ -136,5 +118,3 @@ rule no_such_figure:
     wildcard_constraints:
         folder=f"(?!{WRITTEN})(?:figures|docs/validation|results/(?:figures|validation|redrawn))",
         name=r"\w+",
-    log:
-        "logs/{folder}/{name}.{suffix}.log",

@@ -1,6 +1,7 @@
 """The report, and the commands that compare results with the docs."""
 
 import foldwise
+from foldwise.replication.report import write_report
 
 TEMPLATES = [
     path
@@ -13,25 +14,20 @@ rule report:
     """Write the report, one page with every finding, figure and verdict."""
     input:
         files_of(PAPER_TABLES),
-        findings_of(REPLICATION),
-        expand("results/previews/{folder}/{figure}.png", folder=FIGURE_FOLDER, figure=GALLERY),
         figure_files(GALLERY),
-        lambda wildcards: [path for path in report_data(wildcards) if path == TITANIC],
+        findings=findings_of(REPLICATION),
+        previews=expand("results/previews/{folder}/{figure}.png", folder=FIGURE_FOLDER, figure=GALLERY),
     output:
         "results/report.html",
-    log:
-        "logs/report.log",
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    localrule: True
     params:
-        sections=report_sections,
+        tables={name: tables_of_study(name) for name in REPLICATION},
         config=lambda wildcards: config,
         data=report_data,
-        code=fingerprint("foldwise.replication.report"),
+        code=fingerprint(write_report.__module__),
         templates=sorted(map(checksum, TEMPLATES)),
-    script:
-        "../scripts/write_report.py"
+    run:
+        write_report(output[0], input.findings, input.previews, FIGURE_FOLDER, params.tables, config, params.data)
 
 
 rule report_findings:
@@ -42,31 +38,20 @@ rule report_findings:
         "results/findings/{study}.json",
     wildcard_constraints:
         study=one_of(REPLICATION),
-    log:
-        "logs/findings/{study}.log",
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    localrule: True
     params:
-        code=lambda wildcards: code_of(FINDINGS[wildcards.study]),
-    script:
-        "../scripts/state_findings.py"
+        code=lambda wildcards: fingerprint(FINDINGS[wildcards.study].module),
+    run:
+        write_atomically(output[0], FINDINGS[wildcards.study].from_files(input).to_json())
 
 
 rule check_results:
     """Say whether this run's headline results match the committed ones, and name what moved."""
     input:
         findings_of(REPLICATION),
-    log:
-        "logs/check_results.log",
     localrule: True
-    resources:
-        mem_mb=500,
-        runtime=10,
-    params:
-        root=str(ROOT),
-    script:
-        "../scripts/check_results.py"
+    run:
+        print(quotes.check_results(input, ROOT))
 
 
 if IS_DEFAULT:
@@ -75,13 +60,6 @@ if IS_DEFAULT:
         """Rewrite the results that the README and the docs quote."""
         input:
             findings_of(REPLICATION),
-        log:
-            "logs/update_docs.log",
         localrule: True
-        resources:
-            mem_mb=500,
-            runtime=10,
-        params:
-            root=str(ROOT),
-        script:
-            "../scripts/update_docs.py"
+        run:
+            quotes.update_docs(input, ROOT)

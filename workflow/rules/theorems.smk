@@ -1,5 +1,7 @@
 """Both sides of each of the papers' statements, and the verdicts on them."""
 
+from foldwise.replication.verdicts import decide, judge
+
 
 rule evaluate_theorems:
     """Evaluate the papers' theorems and the later bounds, and give each statement its verdict."""
@@ -33,12 +35,10 @@ rule evaluate_theorems_verdicts:
     output:
         checks="results/checks.csv",
         verdicts="results/verdicts.csv",
-    log:
-        "logs/verdicts.log",
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    localrule: True
     params:
-        code=fingerprint("foldwise.replication.verdicts", "foldwise.simulation.tables"),
-    script:
-        "../scripts/decide_verdicts.py"
+        code=fingerprint(decide.__module__),
+    run:
+        checks = read_tables(input).sort_values("paper", kind="stable")
+        write_table(output.checks, judge(checks))
+        write_table(output.verdicts, decide(checks))

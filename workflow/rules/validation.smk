@@ -46,8 +46,6 @@ use rule check_results as check_validation with:
     """Say whether the validation's headline results match the committed ones."""
     input:
         findings_of(VALIDATION),
-    log:
-        "logs/check_validation.log",
 
 
 if IS_DEFAULT:

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from foldwise.display.wording import listed
+from foldwise.simulation.study import FIGURES
 
 GROUPS = {
     "papers": "The papers' own figures, and what we add to them",
@@ -23,36 +23,34 @@ font. The workflow writes this page, so an edit to it would be lost.
 """
 
 
-def page(figures: list[dict[str, Any]], folder: str, formats: list[str]) -> str:
-    """Each figure has its `name`, `title`, `group`, `section`, `point` and result `tables`."""
+def page(tables: dict[str, list[str]], folder: str, formats: list[str]) -> str:
+    """`tables` has the result tables behind each figure of the folder."""
     contents, entries = ["| Figure | Its point | In the papers |", "| --- | --- | --- |"], []
     for group, heading in GROUPS.items():
-        own = [figure for figure in figures if figure["group"] == group]
-        if not own:
-            continue
-        contents.append(f"| **{heading}** | | |")
-        entries.append(f"## {heading}\n")
-        for figure in own:
-            name, point, section = figure["name"], _text(figure["point"]), _text(figure["section"])
+        if names := [name for name in tables if FIGURES[name].group == group]:
+            contents.append(f"| **{heading}** | | |")
+            entries.append(f"## {heading}\n")
+        for name in names:
+            point, section = _text(FIGURES[name].point), _text(FIGURES[name].section)
             contents.append(f"| [`{name}`](#{name}) | {point} | {section} |")
-            entries.append(_entry(figure, folder, formats))
+            entries.append(_entry(name, tables[name], folder, formats))
     return "\n".join([OPENING, *contents, "", *entries])
 
 
-def _entry(figure: dict[str, Any], folder: str, formats: list[str]) -> str:
-    name, title = figure["name"], _text(figure["title"])
-    sources = listed(f"`results/{table}.csv`" for table in figure["tables"])
+def _entry(name: str, tables: list[str], folder: str, formats: list[str]) -> str:
+    figure = FIGURES[name]
+    title, sources = _text(figure.title), listed(f"`results/{table}.csv`" for table in tables)
     files = ", ".join(f"[{suffix}]({name}.{suffix})" for suffix in [*formats, "caption.tex"])
     images = [f"![{title}]({name}.{suffix})" for suffix in ("png", "svg") if suffix in formats]
     facts = [
-        *([f"- In the papers: {_text(figure['section'])}"] if figure["section"] else []),
+        *([f"- In the papers: {_text(figure.section)}"] if figure.section else []),
         f"- Table: [{name}.csv]({name}.csv), from {sources}",
         f"- Files: {files}",
         f"- Command: `snakemake --cores all {folder}/{name}.{formats[-1]}`",
     ]
     paragraphs = [
         f"### {name}",
-        f"**{title}.** {_text(figure['point'])}".strip(),
+        f"**{title}.** {_text(figure.point)}".strip(),
         *images[:1],
         _text(Path(folder, f"{name}.txt").read_text("utf-8").strip()),
         "\n".join(facts),

@@ -45,8 +45,8 @@ HEADER = """# Edit this file and repeat the command: only what your edit changes
 # Written for: """
 FIGURES = ["risk_curves", "stability_sizes", "stability_orders", "k_sweep", "k_bias"]
 CHENG_FIGURES = ["cheng_figure_1", "cheng_figure_2"]
-# Besides the fits, a run starts about this many processes: for tables, figures and the report.
-OTHER_JOBS = 15
+# The time that tables, figures and the report take, in starts of a process.
+OTHER_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -233,7 +233,7 @@ def _sized(request: TableRequest) -> tuple[dict[str, Any], str]:
     }
     jobs = [start_up + times * sized.seconds(*job) for job, times in repetitions.items()]
     cores = cpu_count()
-    seconds = max(sum(jobs) / cores, *jobs) + (OTHER_JOBS / cores + 2) * start_up
+    seconds = max(sum(jobs) / cores, *jobs) + OTHER_STEPS * start_up
     lines = [
         f"{source.task.capitalize()} of {quote(table['target'])} on {len(source.y):,} rows.",
         *(f"As foldwise audit would say: {text}" for text in UserTable.of(table).cautions()),

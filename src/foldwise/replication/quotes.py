@@ -9,8 +9,7 @@ from foldwise.display.latex import escaped
 from foldwise.files import write_atomically
 from foldwise.replication.statement import PAPERS
 from foldwise.replication.verdicts import with_cause
-from foldwise.replication.written import DOUBT
-from foldwise.simulation.findings import Findings, Headline, markdown_table
+from foldwise.simulation.findings import DOUBT, Findings, Headline, markdown_table
 from foldwise.uncertainty import Estimate
 
 _QUOTE = re.compile(r"(<!-- result: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -33,7 +32,7 @@ def check_results(fresh: list[str], root: Path) -> str:
     """Say that the headline results match the committed ones, or raise and name what moved."""
     old = Findings.read(*(root / "docs/findings" / Path(path).name for path in fresh))
     if lines := moved(old, Findings.read(*fresh)):
-        raise SystemExit("\n  ".join(["These results differ from the committed ones:", *lines]))
+        raise ValueError("\n  ".join(["These results differ from the committed ones:", *lines]))
     return f"All {len(old.headlines)} headline results match the committed ones."
 
 
@@ -100,10 +99,10 @@ def latex(verdicts: pd.DataFrame) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
 
 
-def macros(headlines: dict[str, Headline]) -> str:
-    """A command for each headline result. A Monte Carlo figure carries its standard error."""
+def macros(findings: list[str]) -> str:
+    """A command for each headline of these files. An estimate carries its standard error."""
     lines = []
-    for key, headline in headlines.items():
+    for key, headline in Findings.read(*findings).headlines.items():
         words = re.findall(r"[a-zA-Z]+|\d", key)
         name = "".join(DIGITS[int(w)] if w.isdigit() else w.capitalize() for w in words)
         value = headline.value

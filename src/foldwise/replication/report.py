@@ -1,9 +1,7 @@
 """The replication report: one page that reads like a short paper."""
 
-import hashlib
 import platform
 import re
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from foldwise.display.page import data_uri, render_page
+from foldwise.files import write_atomically
 from foldwise.simulation.findings import Findings
 from foldwise.simulation.fingerprint import GRAPHICAL, NUMERICAL
 from foldwise.simulation.study import FIGURES, all_studies
@@ -22,70 +21,63 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 LAST = ("distributions", "verdicts")
 
 
-@dataclass(frozen=True)
-class ReportSection:
-    """The files of one study. Each figure is a PNG with its caption, and `tables` are names."""
-
-    title: str
-    findings: str
-    figures: list[tuple[str, str]]
-    tables: list[str]
-
-    @property
-    def method(self) -> str:
-        """The `method.md` of a study that is a folder, or NAME.md beside one that is a module."""
-        study = Path(__file__).with_name("studies") / Path(self.findings).stem
-        path = study / "method.md" if study.is_dir() else study.with_suffix(".md")
-        return path.read_text("utf-8")
-
-
-class Material:
-    """A run's passages and figures. The article takes some, and the evidence gets the rest."""
-
-    def __init__(self, sections: list[ReportSection]) -> None:
-        all_studies()  # This declares the figures, and so their titles.
-        self.passages = Findings.read(*(section.findings for section in sections)).passages
-        self.figures = {Path(pair[0]).stem: pair for s in sections for pair in s.figures}
-
-    def has(self, name: str) -> bool:
-        return name in self.passages or name in self.figures
-
-    def passage(self, name: str) -> Markup:
-        """Nothing, if the run lacks it or the page has shown it."""
-        return _html(self.passages.pop(name, ""))
-
-    def figure(self, name: str) -> dict[str, str] | None:
-        if name not in self.figures:
-            return None
-        image, caption = map(Path, self.figures.pop(name))
-        source, text = data_uri(image.read_bytes()), caption.read_text("utf-8")
-        return {"title": FIGURES[name].title, "source": source, "caption": text}
-
-
-def page(sections: list[ReportSection], config: dict[str, Any], data: list[str]) -> str:
+def write_report(
+    path: str,
+    findings: list[str],
+    previews: list[str],
+    folder: str,
+    tables: dict[str, list[str]],
+    config: dict[str, Any],
+    checksums: dict[str, str],
+) -> None:
     """A short article, and then each study's evidence, folded away.
 
-    `data` are the files whose checksums it gives.
+    Each file of `findings` is named after its study, whose `tables` the page links to. Each PNG of
+    the `previews` has its caption in the `folder`. The template pops the passages and figures that
+    it shows, so that the evidence gets those that the article has left.
     """
+    figures = {
+        png.stem: {
+            "title": FIGURES[png.stem].title,
+            "source": data_uri(png.read_bytes()),
+            "caption": Path(folder, f"{png.stem}.txt").read_text("utf-8"),
+        }
+        for png in map(Path, previews)
+    }
+    sections = [
+        {
+            "title": all_studies()[file.stem].title,
+            "method": _method(file.stem),
+            "figures": [name for name in figures if FIGURES[name].study == file.stem],
+            "passages": list(Findings.read(file).passages),
+            "tables": tables[file.stem],
+        }
+        for file in sorted(map(Path, findings), key=lambda file: file.stem in LAST)
+    ]
     provenance = {"Python": platform.python_version()}
     provenance |= {n: version(n) for n in ("foldwise", *NUMERICAL, *GRAPHICAL, "snakemake")}
-    for file in map(Path, data):
-        provenance[f"SHA-256 of {file.name}"] = hashlib.sha256(file.read_bytes()).hexdigest()
+    provenance |= {f"SHA-256 of {Path(file).name}": value for file, value in checksums.items()}
     standalone = str(config.get("standalone")).lower() == "true"
     scorings = {study.get("options", {}).get("scoring") for study in config["studies"].values()}
-    return render_page(
+    text = render_page(
         Path(__file__).with_name("own_table.html" if standalone else "page.html"),
         standalone=standalone,
         scoring=", ".join(sorted(filter(None, scorings))),
-        sections=sorted(sections, key=lambda section: Path(section.findings).stem in LAST),
-        material=Material(sections),
-        is_smoke=config.get("figures", {}).get("smoke", False),
+        sections=sections,
+        passages={name: _html(text) for name, text in Findings.read(*findings).passages.items()},
+        figures=figures,
+        is_smoke=str(config["figures"].get("smoke")).lower() == "true",
         provenance=provenance,
         config=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True),
-        passages=lambda section: Findings.read(section.findings).passages,
-        path=Path,
-        markdown=_html,
     )
+    write_atomically(path, text.encode())
+
+
+def _method(study: str) -> Markup:
+    """The `method.md` of a study that is a folder, or NAME.md beside one that is a module."""
+    own = Path(__file__).with_name("studies") / study
+    path = own / "method.md" if own.is_dir() else own.with_suffix(".md")
+    return _html(f"**Method.** {path.read_text('utf-8')}")
 
 
 def _html(markdown: str) -> Markup:

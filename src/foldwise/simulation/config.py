@@ -39,9 +39,12 @@ Count = Annotated[int, Ge(1)]
 Size = Annotated[int, Ge(2)]
 Sizes = Annotated[list[Size], MinLen(1)]
 Counts = Annotated[list[Count], MinLen(1)]
+NotNegative = Annotated[float, Ge(0)]
 Positive = Annotated[float, Gt(0)]
 Positives = Annotated[list[Positive], MinLen(1)]
 Probability = Annotated[float, Gt(0), Lt(1)]
+Ladder = Annotated[Distinct[T], MinLen(2)]
+"""The values over which an exponent is fitted."""
 Deltas = Annotated[list[Probability], MinLen(1)]
 
 

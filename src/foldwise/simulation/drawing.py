@@ -1,5 +1,7 @@
 """From a figure's table to its files: an image in each format, and its captions."""
 
+from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import pandas as pd
@@ -7,11 +9,29 @@ import pandas as pd
 from foldwise.display import latex
 from foldwise.display.rendering import measured_as_latex, render
 from foldwise.display.theme import RED, Drawing, theme
+from foldwise.files import write_atomically
 from foldwise.simulation.config import Figures, Panels
-from foldwise.simulation.study import Product
+from foldwise.simulation.study import FIGURES, Product
+from foldwise.simulation.tables import read_tables, write_table
 
 FIGURE_DIGITS = 6
 SMOKE = "This is a smoke run: its samples are too few to show a result."
+# Matplotlib's settings are global, and the workflow draws in threads.
+_DRAWING = Lock()
+
+
+def write_figure(
+    name: str, table: pd.DataFrame, style: Figures, stamp: str, folder: str, preview: str
+) -> None:
+    """Write the table, and draw from its rounded numbers. `stamp` opens the LaTeX caption."""
+    path = f"{folder}/{name}.csv"
+    write_table(path, table, FIGURE_DIGITS)
+    with _DRAWING:
+        files = figure_files(name, FIGURES[name], read_tables([path]), style)
+    files["caption.tex"] = stamp.encode() + files["caption.tex"]
+    for suffix in [*style.formats, "txt", "caption.tex"]:
+        write_atomically(Path(folder, f"{name}.{suffix}"), files[suffix])
+    write_atomically(preview, files["png"])
 
 
 def figure_files(

@@ -12,6 +12,8 @@ from tabulate import tabulate
 from foldwise.catalogue import KINDS
 from foldwise.uncertainty import Estimate
 
+DOUBT = "This run does not bear out what follows, which was written for the default config."
+
 
 @dataclass(frozen=True)
 class Headline:
@@ -46,6 +48,15 @@ class Findings:
             merged.passages.update(stored["passages"])
             merged.headlines.update({k: Headline(**v) for k, v in stored["headlines"].items()})
         return merged
+
+
+def written(text: str, *, holds: object) -> str:
+    """The text, after a warning unless the result that it states `holds` in this run.
+
+    A run with other settings thus still ends in an honest report. The target `check_results`, and a
+    test of the committed passages and captions, fail on that warning.
+    """
+    return text if holds else f"[{DOUBT}] {text}"
 
 
 def markdown_table(rows: pd.DataFrame | Iterable[dict]) -> str:
@@ -136,6 +147,15 @@ def label(name: str) -> str:
     if "__" in name:
         return name.replace("__", ":")
     return _LABELS.get(name, name.replace("_", " "))
+
+
+def in_a_sentence(learner: object) -> str:
+    """
+    >>> in_a_sentence("svm"), in_a_sentence("ridge"), in_a_sentence("my_model")
+    ('the SVM', 'ridge', 'my model')
+    """
+    name = label(str(learner))
+    return f"the {name}" if name.endswith(("SVM", "tree", "forest", "rule")) else name
 
 
 def setting_name(row: Any) -> str:

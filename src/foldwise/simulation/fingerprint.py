@@ -141,14 +141,9 @@ def _taken(module: str, user: str) -> set[str]:
 
 @cache
 def _mentioned(tree: ast.AST, package: str) -> set[str]:
-    """Imported names, and strings, since a module that loads on first use is named in one.
-
-    Our results' method `plot` is passed over: no fit depends on how its result can be drawn.
-    """
-    is_ours = package.partition(".")[0] == "foldwise"
-    names, pending = set(), [tree]
-    while pending:
-        node = pending.pop()
+    """Imported names, and strings, since a module that loads on first use is named in one."""
+    names = set()
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
@@ -156,8 +151,6 @@ def _mentioned(tree: ast.AST, package: str) -> set[str]:
             names |= {source, *(f"{source}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Constant) and node.value != "foldwise":
             names.add(str(node.value).partition(":")[0])
-        elif not (is_ours and isinstance(node, ast.FunctionDef) and node.name == "plot"):
-            pending += ast.iter_child_nodes(node)
     return names
 
 

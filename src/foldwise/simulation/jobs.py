@@ -40,6 +40,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 TITANIC = "results/data/titanic.csv"
 SIMULATED = synthetic.KINDS | processes.KINDS
+# Modules that an experiment reaches by its imports, but that cannot change a fit.
+NOT_OF_FITS = (
+    *("foldwise.display.forest", "foldwise.display.theme"),
+    *("foldwise.simulation.fingerprint", "foldwise.simulation.study"),
+)
 
 
 def build_setting(
@@ -155,8 +160,7 @@ class Job(Section):
         """The fingerprint of the code that the job runs, a user's own models included."""
         models = sorted({model for case in self.cases for model in case.own_models})
         own_table = any(case.dataset and case.dataset[1].kind == "table" for case in self.cases)
-        unused = ["fingerprint", "study"] if own_table else ["fingerprint", "study", "user_table"]
-        skip = tuple(f"{__package__}.{name}" for name in unused)
+        skip = NOT_OF_FITS if own_table else (*NOT_OF_FITS, "foldwise.simulation.user_table")
         # An option may name a kind too, as of a learner to compare against.
         words = set(re.findall(r"\w+", self.model_dump_json()))
         kinds = frozenset(words & {*KINDS, *SIMULATED})

@@ -9,7 +9,7 @@ from typing import Any
 from foldwise.catalogue import make_learner
 from foldwise.display.theme import check_font
 from foldwise.simulation import jobs
-from foldwise.simulation.config import Config, LearnerEntry, checked
+from foldwise.simulation.config import Config, Experiment, LearnerEntry, checked
 from foldwise.simulation.study import FIGURES, all_studies
 
 # What stored configs may hold from earlier versions.
@@ -24,7 +24,15 @@ REMOVED_METHODS = [
     *("comparisons.bootstrap", "comparisons.foldwise_15", "comparisons.nested", "folds.bootstrap"),
     *("folds.corrected_t", "folds.corrected_t_folds", "folds.folds_t", "folds.ledell"),
     *("ours.foldwise_5", "splits.experiments", "splits.five_by_two", "splits.nested_cv_once"),
-    "splits.package",
+    *("splits.package", "comparisons.one_run", "comparisons.three_repeats"),
+]
+REMOVED_CASES = [
+    *("every_row_once", "every_row_twice", "lognormal_groups", "stratified_classes"),
+    *("twelve_groups", "chen_10-forest-100", "chen_10-network-500", "classif_20-lightgbm-500"),
+    *("classif_20-network-100", "classif_100-linear-500", "friedman1-boosting-1000"),
+    *("friedman1-forest-500", "regr_20-lightgbm-1000", "classif_100-500", "specificity_booster"),
+    *("calibration_intercept_booster", "cancer_tree", "row_by_row", "titanic_knn"),
+    "twenty_features",
 ]
 REMOVED_OPTIONS = {
     "coin_checks": ["asymmetric_sizes"],
@@ -63,18 +71,32 @@ def read_config(values: dict[str, Any]) -> tuple[Config, list[str]]:
             config.figures.only.remove(name)
             gone.append(f"the figure {name}")
     for name, section in config.studies.items():
+        if _is_validation(name):
+            gone += [f"the case {each} of studies.{name}" for each in _drop_cases(section)]
         for overrides in [section.options, *section.cases.values()]:
             options = overrides.model_extra or {}
             for key in [key for key in REMOVED_OPTIONS.get(name, []) if key in options]:
                 del options[key]
                 gone.append(f"the option {key} of studies.{name}")
             if _is_validation(name):
-                gone += [f"the method {each} of studies.{name}" for each in _migrate(options)]
+                gone += [f"{each} of studies.{name}" for each in _migrate(options)]
     return config, [f"{what} no longer exists, and is ignored: delete it." for what in gone]
 
 
+def _drop_cases(section: Experiment) -> Iterator[str]:
+    """Remove and yield the former cases that the section names, but does not define itself."""
+    for name in REMOVED_CASES:
+        case, run = section.cases.get(name), section.run or []
+        if case.dataset is None if case else name in run:
+            section.cases.pop(name, None)
+            section.run = section.run and [each for each in run if each != name]
+            yield name
+
+
 def _migrate(options: dict[str, Any]) -> Iterator[str]:
-    """Rename former keys and methods. Yield the methods that are gone."""
+    """Rename the validation's former keys and methods. Remove and yield those that are gone."""
+    if options.pop("seeds", None) is not None:
+        yield "the option seeds"
     for former in RENAMED_OPTIONS.keys() & options.keys():
         options[RENAMED_OPTIONS[former]] = options.pop(former)
     if isinstance(options.get("sizes"), str):
@@ -83,7 +105,7 @@ def _migrate(options: dict[str, Any]) -> Iterator[str]:
         options["noise"] = "student"
     for key in ("methods", "expensive_methods"):
         if isinstance(methods := options.get(key), list):
-            yield from (name for name in methods if name in REMOVED_METHODS)
+            yield from (f"the method {name}" for name in methods if name in REMOVED_METHODS)
             kept = (name for name in methods if name not in REMOVED_METHODS)
             options[key] = [RENAMED_METHODS.get(str(name), name) for name in kept]
 

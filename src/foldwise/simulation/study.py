@@ -7,8 +7,7 @@ it is defined: a keyword of the decorator names the table, or tables, of that ar
 
 import inspect
 import pkgutil
-import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
@@ -16,6 +15,8 @@ from importlib.util import resolve_name
 from typing import Any, Literal, TypeVar
 
 import pandas as pd
+
+from foldwise.simulation.tables import read_tables
 
 F = TypeVar("F", bound=Callable[..., Any])
 Stage = Literal[
@@ -70,6 +71,10 @@ class Product:
             return None
         return found or None
 
+    def from_files(self, files: Mapping[str, list[str]]) -> Any:
+        """Compute it from the files of each argument's tables."""
+        return self.compute(**{name: read_tables(paths) for name, paths in files.items()})
+
 
 TABLES: dict[str, Product] = {}
 FIGURES: dict[str, Product] = {}
@@ -77,12 +82,10 @@ FINDINGS: dict[str, Product] = {}
 
 
 def derived_table(name: str, /, **tables: str | list[str]) -> Callable[[F], F]:
-    """Declare a function that makes the result table `name`. It may be another module's."""
-    # A job imports only the module that declares its table.
-    module = sys._getframe(1).f_globals["__name__"]
+    """Declare a function that makes the result table `name`."""
 
     def declare(function: F) -> F:
-        _add(TABLES, name, Product(module, function, _lists(tables)))
+        _add(TABLES, name, Product(function.__module__, function, _lists(tables)))
         return function
 
     return declare
@@ -131,7 +134,8 @@ def study_findings(**tables: str | list[str]) -> Callable[[F], F]:
     """Declare the function that returns its study's `Findings`."""
 
     def declare(function: F) -> F:
-        FINDINGS[function.__module__] = Product(function.__module__, function, _lists(tables))
+        product = Product(function.__module__, function, _lists(tables))
+        _add(FINDINGS, product.study, product)
         return function
 
     return declare

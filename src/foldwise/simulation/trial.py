@@ -155,11 +155,9 @@ class Trial:
         if self.closed_form and self.exact_risk is not None:
             return Estimate(self.exact_risk), self.outcomes(plans)
         full, *rest = self.outcomes([scored_on(self.n, [[]], self.test_rows), *plans])
-        stderr = 0.0
-        if not self.sample.exhaustive:
-            spread = math.nan if self.score else full.losses.std()
-            stderr = float(spread / np.sqrt(max(len(full.losses) - 1, 1)))
-        return Estimate(self.error(full), stderr), rest
+        spread = math.nan if self.score else full.losses.std()
+        stderr = 0.0 if self.sample.exhaustive else spread / np.sqrt(max(len(full.losses) - 1, 1))
+        return Estimate(self.error(full), float(stderr)), rest
 
     def outcomes(self, plans: Sequence[Splits]) -> list[Fits]:
         """Evaluate the plans in one call, so that an engine prepares once."""

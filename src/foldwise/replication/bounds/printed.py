@@ -110,15 +110,9 @@ def theorem_2(cumulant: Callable[[np.ndarray], np.ndarray], slope: float) -> flo
 
 
 def theorem_3(v: float, c: float, q: np.ndarray) -> np.ndarray:
-    """The three bounds on ‖X‖_2q in the first part of Theorem 3, one a row, for q = 1, 2, …"""
+    """The tightest of the three bounds on ‖X‖_2q in Theorem 3, for q = 1, 2, …"""
     moments = np.cumprod(8 * v * q) + np.cumprod(2 * q * (2 * q - 1) * (4 * c) ** 2)
-    return np.array(
-        [
-            moments ** (1 / (2 * q)),
-            np.maximum(np.sqrt(16.8 * q * v), 9.6 * q * c),
-            10 * np.maximum(np.sqrt(q * v), q * c),
-        ]
-    )
+    return moments ** (1 / (2 * q))
 
 
 def kale(holdout_variance: float, beta: float, k: int) -> float:

@@ -40,22 +40,15 @@ def part_b(
     return float(sampling + risk_change(np.ones(1)).item() + markov.min())
 
 
-def root_mean_square(
-    n: int, loss_variance: float, interaction: float, mean_risk_change: float
-) -> float:
-    """√(s²/n + γ²) + ρ̄₂, a bound on ‖CV − R(h)‖₂. `interaction` is γ²."""
-    return float(np.sqrt(loss_variance / n + interaction) + mean_risk_change)
-
-
 def part_c(
     n: int, loss_variance: float, interaction: float, mean_risk_change: float, delta: float
 ) -> float:
-    """C: Chebyshev's inequality on `root_mean_square`.
+    """C: Chebyshev's inequality on ‖CV − R(h)‖₂ ≤ √(s²/n + γ²) + ρ̄₂. `interaction` is γ².
 
     >>> round(part_c(100, 0.25, 0, 0, delta=0.04), 6)
     0.25
     """
-    return root_mean_square(n, loss_variance, interaction, mean_risk_change) / delta**0.5
+    return float(np.sqrt(loss_variance / n + interaction) + mean_risk_change) / delta**0.5
 
 
 def lemma_2_repaired(k: int, beta: float, fold_spread: float) -> float:
@@ -94,10 +87,6 @@ def for_setting(
         raise ValueError("the bounds need independent rows and a loss in [0, 1]")
     if not 2 <= k <= n:
         raise ValueError(f"k must be from 2 to n = {n}, not {k}")
-    if not 0 < delta < 1:
-        raise ValueError(f"delta must be between 0 and 1, not {delta}")
-    if min(draws, test_size) < 2:
-        raise ValueError(f"draws and test_size must be at least 2, not {draws} and {test_size}")
     coefficients = Sampler(setting, n, k, test_size, seed).coefficients(draws)
     repair = smallest(list(repair_parts(coefficients, delta).values()))
     return TailBounds(theorem_4(coefficients, delta), repair, n % k == 0)

@@ -1,1 +1,1 @@
-"""One folder per study, declared by its `study.py`. No study imports another."""
+"""One folder or module per study, which declares a `STUDY`. No study imports another."""

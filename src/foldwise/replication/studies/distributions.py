@@ -6,23 +6,35 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from foldwise.display.theme import (
-    BROWN,
-    GREEN,
-    GREY,
-    PINK,
-    SKY,
-    Drawing,
-    legend_above,
-    panels,
-)
+from foldwise.display.theme import BROWN, GREEN, GREY, PINK, SKY, Drawing, legend_above, panels
+from foldwise.seeds import stream
+from foldwise.simulation.datasets import Distribution
 from foldwise.simulation.findings import Findings, Headline, label
 from foldwise.simulation.study import Study, figure, study_findings
+from foldwise.simulation.tables import write_table
 
 STUDY = Study(title="Synthetic distributions")
 
 MOST_ROWS = 500
 CLASS_COLOURS = [SKY, BROWN, GREEN, PINK, GREY]
+
+
+def write_samples(
+    sources: dict[str, Distribution], rows: int, seed: int, paths: list[str], overview: str
+) -> None:
+    """Write each distribution's features `x1`, `x2`, … and target `y`, and one table of them all.
+
+    There, `x` is a row's position along the diagonal, the one direction that carries any signal.
+    """
+    parts = []
+    for (name, source), path in zip(sources.items(), paths, strict=True):
+        X, y = source.sample(rows, stream(seed, "synthetic", name))
+        width = X.shape[1]
+        write_table(path, pd.DataFrame(X, columns=[f"x{j + 1}" for j in range(width)]).assign(y=y))
+        about = {"dataset": name, "task": source.task, "features": width}
+        points = {"x": X.sum(axis=1) / np.sqrt(width), "y": y}
+        parts.append(pd.DataFrame(about | {"best_risk": source.best_risk} | points))
+    write_table(overview, pd.concat(parts))
 
 
 def first_rows(samples: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:

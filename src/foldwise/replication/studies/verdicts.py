@@ -17,8 +17,7 @@ from foldwise.replication.claims import (
 )
 from foldwise.replication.statement import ABOU_MOUSTAFA, CHENG, PAPERS
 from foldwise.replication.verdicts import evidence_table
-from foldwise.replication.written import written
-from foldwise.simulation.findings import Findings, Headline, markdown_table
+from foldwise.simulation.findings import Findings, Headline, markdown_table, written
 from foldwise.simulation.study import Study, figure, study_findings
 
 STUDY = Study(title="Verdicts")

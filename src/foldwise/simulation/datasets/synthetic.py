@@ -1,12 +1,14 @@
 """The synthetic distributions that a config can name by their keys in KINDS."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Ge, Gt, Le
 from scipy.special import ndtr
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 
+from foldwise.simulation.config import Count, NotNegative, Probability
 from foldwise.simulation.datasets import Distribution
 
 Sample = tuple[np.ndarray, np.ndarray]
@@ -16,13 +18,10 @@ Sample = tuple[np.ndarray, np.ndarray]
 class TwoGaussians(Distribution):
     """Two unit Gaussians whose means are `separation` apart; class 1 has probability `prior`."""
 
-    dimension: int = 5
+    dimension: Count = 5
     separation: float = 2.0
-    prior: float = 0.5
+    prior: Probability = 0.5
     task = "classification"
-
-    def __post_init__(self) -> None:
-        _require(self, dimension=self.dimension >= 1, prior=0 < self.prior < 1)
 
     @property
     def mean(self) -> np.ndarray:
@@ -54,12 +53,9 @@ class TwoGaussians(Distribution):
 class Linear(Distribution):
     """y = w·x + noise, with standard normal x, ‖w‖ = 1 and Gaussian noise of deviation `noise`."""
 
-    dimension: int = 5
-    noise: float = 1.0
+    dimension: Count = 5
+    noise: NotNegative = 1.0
     task = "regression"
-
-    def __post_init__(self) -> None:
-        _require(self, dimension=self.dimension >= 1, noise=self.noise >= 0)
 
     @property
     def best_risk(self) -> float:
@@ -84,11 +80,7 @@ class Linear(Distribution):
 class HeavyTailed(Linear):
     """The linear model with Student t noise, scaled to the same deviation."""
 
-    degrees_of_freedom: float = 5.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _require(self, degrees_of_freedom=self.degrees_of_freedom > 2)
+    degrees_of_freedom: Annotated[float, Gt(2)] = 5.0
 
     def unit_noise(self, n: int, rng: np.random.Generator) -> np.ndarray:
         return rng.standard_t(self.degrees_of_freedom, n) * np.sqrt(1 - 2 / self.degrees_of_freedom)
@@ -98,12 +90,9 @@ class HeavyTailed(Linear):
 class ThresholdLabels(Distribution):
     """x is uniform on [0, 1]; the label is x > `cut`, flipped with probability `label_noise`."""
 
-    cut: float = 0.5
-    label_noise: float = 0.0
+    cut: Probability = 0.5
+    label_noise: Annotated[float, Ge(0), Le(0.5)] = 0.0
     task = "classification"
-
-    def __post_init__(self) -> None:
-        _require(self, cut=0 < self.cut < 1, label_noise=0 <= self.label_noise <= 0.5)
 
     @property
     def best_risk(self) -> float:
@@ -126,12 +115,9 @@ class ThresholdLabels(Distribution):
 class RandomLabels(Distribution):
     """Standard normal x, and labels that are 1 with probability `p` whatever x is."""
 
-    dimension: int = 5
-    p: float = 0.5
+    dimension: Count = 5
+    p: Probability = 0.5
     task = "classification"
-
-    def __post_init__(self) -> None:
-        _require(self, dimension=self.dimension >= 1, p=0 < self.p < 1)
 
     @property
     def best_risk(self) -> float:
@@ -148,11 +134,8 @@ class RandomLabels(Distribution):
 class BernoulliMean(Distribution):
     """y is 1 with probability `p`. The one feature is always 0, so every model is a constant."""
 
-    p: float = 0.3
+    p: Annotated[float, Ge(0), Le(1)] = 0.3
     task = "regression"
-
-    def __post_init__(self) -> None:
-        _require(self, p=0 <= self.p <= 1)
 
     @property
     def best_risk(self) -> float:
@@ -170,11 +153,8 @@ class GaussianMean(Distribution):
     """y is Gaussian. The one feature is always 0, so every model is a constant."""
 
     mean: float = 0.0
-    noise: float = 1.0
+    noise: NotNegative = 1.0
     task = "regression"
-
-    def __post_init__(self) -> None:
-        _require(self, noise=self.noise >= 0)
 
     @property
     def best_risk(self) -> float:
@@ -196,12 +176,6 @@ KINDS: dict[str, type[Distribution]] = {
     "bernoulli_mean": BernoulliMean,
     "gaussian_mean": GaussianMean,
 }
-
-
-def _require(distribution: Distribution, **possible: bool) -> None:
-    for name, is_possible in possible.items():
-        if not is_possible:
-            raise ValueError(f"{name} cannot be {getattr(distribution, name)!r}")
 
 
 def _diagonal(dimension: int) -> np.ndarray:

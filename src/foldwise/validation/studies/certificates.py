@@ -16,9 +16,8 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
-from foldwise.replication.written import written
 from foldwise.simulation import estimates
-from foldwise.simulation.findings import Findings, Headline, about, label, span
+from foldwise.simulation.findings import Findings, Headline, about, label, span, written
 from foldwise.simulation.study import Study, figure, study_findings
 from foldwise.simulation.tables import columns, estimate_in
 from foldwise.uncertainty import Estimate

@@ -27,7 +27,6 @@ from foldwise.display.theme import (
 )
 from foldwise.display.wording import listed
 from foldwise.inference.choose_k import MORE_REPEATS, USUAL
-from foldwise.replication.learners import in_a_sentence
 from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED, RIVAL
 from foldwise.replication.studies.k_sweep.summary import (
     CHOSEN,
@@ -41,14 +40,15 @@ from foldwise.replication.studies.k_sweep.summary import (
     smallest_good_k,
     worst,
 )
-from foldwise.replication.written import written
 from foldwise.simulation.findings import (
     Findings,
     Headline,
     about,
     change,
+    in_a_sentence,
     label,
     span,
+    written,
 )
 from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in

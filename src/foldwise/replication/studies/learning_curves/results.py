@@ -19,20 +19,20 @@ from foldwise.display.theme import (
     panels,
 )
 from foldwise.display.wording import listed
-from foldwise.replication.learners import in_a_sentence
 from foldwise.replication.studies.learning_curves.remarks import (
     MODERATE,
     summarise_curves,
     whole_curves,
 )
-from foldwise.replication.written import written
 from foldwise.simulation.findings import (
     Findings,
     Headline,
+    in_a_sentence,
     label,
     markdown_table,
     percent,
     span,
+    written,
 )
 from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in

@@ -16,10 +16,9 @@ from foldwise.display.theme import (
     panels,
 )
 from foldwise.display.wording import capitalised, listed
-from foldwise.replication.learners import in_a_sentence
 from foldwise.replication.statement import RATE_TOLERANCE
 from foldwise.simulation import estimates
-from foldwise.simulation.findings import Findings, Headline, about, label
+from foldwise.simulation.findings import Findings, Headline, about, in_a_sentence, label
 from foldwise.simulation.study import derived_table, figure, study_findings
 from foldwise.simulation.tables import estimate_in
 from foldwise.uncertainty import Estimate

@@ -14,10 +14,10 @@ from foldwise.replication.bounds.laws import Draws, FoldSizes
 from foldwise.replication.bounds.listed import Listed, Losses
 from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_abou_moustafa import statements
-from foldwise.simulation.config import Deltas, Probability
+from foldwise.simulation.config import Deltas, NotNegative, Probability
 from foldwise.simulation.estimates import exact
 
-Coins = Annotated[list[tuple[str, Probability, Annotated[float, Ge(0)]]], MinLen(1)]
+Coins = Annotated[list[tuple[str, Probability, NotNegative]], MinLen(1)]
 
 # §4's inequalities take a cumulant at hundreds of slopes, so they keep to small laws.
 SMALL_LAW = 10_000

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from annotated_types import Le, MinLen
+from annotated_types import Le, MultipleOf
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from foldwise.replication.bounds import printed
@@ -18,7 +18,7 @@ from foldwise.replication.statement import RATE_TOLERANCE, Row, Statement
 from foldwise.replication.studies.theorems_abou_moustafa.statements import ORDER, SYMMETRY, stated
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
-from foldwise.simulation.config import Count, Probability, Size
+from foldwise.simulation.config import Count, Ladder, Probability, Size
 from foldwise.simulation.datasets import Distribution
 from foldwise.simulation.trial import draw_deletions
 from foldwise.uncertainty import Estimate
@@ -92,7 +92,6 @@ LARGE_SIZES, LARGE_FOLDS = [10**5, 10**6, 10**7], [10**2, 10**3, 10**4]
 STABLE = [*(Coin("mean", p) for p in BIASES), Coin("mean", 0.3, 100), Coin("constant", 0.3)]
 # The coin of the learner that predicts its last y. Its β is 0, so it meets them too.
 LAST_ROW_BIAS = 0.1
-Ladder = Annotated[list[Size], MinLen(2)]
 
 
 class BoundedLinear(Distribution):
@@ -150,18 +149,16 @@ def counted_changes(
     return (fresh * (before - after) * (before + after - 2 * COUNTED_Y)).sum(axis=1) / m
 
 
-def check(*, sizes: Ladder, fold_sizes: list[int], tail_sizes: Ladder, **_: object) -> None:
+def check(*, sizes: list[int], fold_sizes: list[int], **_: object) -> None:
     if max(sizes) <= 2 * max(fold_sizes) or min(sizes) <= 2 * min(fold_sizes):
         raise ValueError("fold_sizes: the smallest and largest must be under half those of sizes")
-    if any(n % FOLDS for n in tail_sizes):
-        raise ValueError(f"tail_sizes: each must be a multiple of {FOLDS}")
 
 
 def run(
     *,
-    sizes: Annotated[list[Annotated[Size, Le(5000)]], MinLen(2)],
-    fold_sizes: Annotated[list[Annotated[Count, Le(64)]], MinLen(2)],
-    tail_sizes: Annotated[list[Annotated[Size, Le(10**7)]], MinLen(2)],
+    sizes: Ladder[Annotated[Size, Le(5000)]],
+    fold_sizes: Ladder[Annotated[Count, Le(64)]],
+    tail_sizes: Ladder[Annotated[Size, Le(10**7), MultipleOf(FOLDS)]],
     delta: Probability,
     ridge_draws: Draws,
     tail_draws: Draws,

@@ -7,8 +7,7 @@ from foldwise.display.theme import BLACK, COLOURS, GREY, Drawing, legend_above, 
 from foldwise.replication.slack import EXPLAINED, slack_plot
 from foldwise.replication.statement import ABOU_MOUSTAFA
 from foldwise.replication.verdicts import judge
-from foldwise.replication.written import written
-from foldwise.simulation.findings import Findings, Headline, about, label
+from foldwise.simulation.findings import Findings, Headline, about, label, written
 from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in
 

@@ -154,7 +154,7 @@ def worst(left: np.ndarray, right: np.ndarray) -> tuple[float, float]:
 def _tails_and_moments(x: Law, **setting: Any) -> Iterator[Row]:
     q, scales = np.arange(1, 11), x.norm(2) * np.array([0, 0.1, 0.3, 1])
     factors = tail_variance_factor(x, scales)
-    bounds = np.array([printed.theorem_3(v, c, q)[0] for v, c in zip(factors, scales, strict=True)])
+    bounds = np.array([printed.theorem_3(v, c, q) for v, c in zip(factors, scales, strict=True)])
     yield THEOREM_3A.check(*worst(np.broadcast_to(x.norm(2 * q), bounds.shape), bounds), **setting)
     fit = printed.envelope(x.norm(2 * printed.ORDERS))
     needed = tail_variance_factor(x, fit.scale)

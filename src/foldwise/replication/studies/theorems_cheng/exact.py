@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from annotated_types import Ge, MinLen
+from annotated_types import Gt, MinLen, MultipleOf
 from scipy.stats import binom
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.neighbors import KNeighborsClassifier
@@ -21,7 +21,7 @@ from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_cheng import statements, vc_classes
 from foldwise.replication.studies.theorems_cheng.statements import KNN_REPAIRED
 from foldwise.simulation import estimates
-from foldwise.simulation.config import Deltas, Sizes
+from foldwise.simulation.config import Deltas, Ladder, NotNegative, Size
 
 NEIGHBOURS = (1, 3)
 # The first paper's other symmetric counterexamples. Each predicts 0 or 1, so its loss is 0-1 loss.
@@ -182,24 +182,18 @@ class Memoriser(RegressorMixin, BaseEstimator):
         return 1 - recalled if self.alternating and len(self.rows_) % 2 else recalled
 
 
-def check(*, sizes: Sizes, neighbour_sizes: Sizes, **_: object) -> None:
-    if any(m % 2 for m in sizes):
-        raise ValueError("sizes: must be even, for the alternating memoriser")
-    if min(neighbour_sizes) <= max(NEIGHBOURS) or len(set(neighbour_sizes)) < 2:
-        raise ValueError(f"neighbour_sizes: needs two sizes or more, above {max(NEIGHBOURS)}")
-
-
 def run(
     *,
-    sizes: Sizes,
-    neighbour_sizes: Sizes,
-    penalties: Annotated[list[Annotated[float, Ge(0)]], MinLen(1)],
+    sizes: Annotated[list[Annotated[Size, MultipleOf(2)]], MinLen(1)],
+    neighbour_sizes: Ladder[Annotated[int, Gt(max(NEIGHBOURS))]],
+    penalties: Annotated[list[NotNegative], MinLen(1)],
     deltas: Deltas,
 ) -> pd.DataFrame:
     """Exact checks, on learners of a coin, on two memorisers and on k-NN.
 
-    The first two run at `sizes`, the mean over 1 + λ with λ from `penalties`. k-NN on two points
-    runs at `neighbour_sizes`. A row that serves only a figure names the statement it `illustrates`.
+    The first two run at `sizes`, which the alternating memoriser needs to be even, and the mean
+    is over 1 + λ with λ from `penalties`. k-NN on two points runs at `neighbour_sizes`. A row that
+    serves only a figure names the statement it `illustrates`.
     """
     rows = _neighbours(neighbour_sizes, deltas) + _zero_one(neighbour_sizes)
     for m in sizes:
@@ -250,17 +244,14 @@ def _under_zero_one(
 ) -> list[Row]:
     """Every bound, for a class of VC dimension d. `is_erm` says that training error is least."""
     (train, loo), (beta_sum, epsilon) = case.gaps(absolute=True), case.best_pairs()
-    bounds: list[Any] = [
-        (statements.THEOREM_3, loo, statements.theorem_3, [beta_sum]),
-        (vc_classes.THEOREM_5, loo, statements.theorem_5, [d, epsilon]),
-    ]
-    if m > 4:
-        bounds.append((vc_classes.THEOREM_2, train, statements.theorem_2, [d]))
-    if is_erm:
-        bounds.append((vc_classes.THEOREM_6, loo, statements.theorem_6, [d]))
+    tail = partial(statements.check_tail, m=m, deltas=deltas, setting=names)
     rows = _under_any_loss(case, m, deltas, names)
-    for statement, quantile, bound, arguments in bounds:
-        rows += statements.check_tail(statement, quantile, bound, arguments, m, deltas, names)
+    rows += tail(statements.THEOREM_3, loo, statements.theorem_3, [beta_sum])
+    rows += tail(vc_classes.THEOREM_5, loo, statements.theorem_5, [d, epsilon])
+    if m > 4:
+        rows += tail(vc_classes.THEOREM_2, train, statements.theorem_2, [d])
+    if is_erm:
+        rows += tail(vc_classes.THEOREM_6, loo, statements.theorem_6, [d])
     return rows
 
 
@@ -312,25 +303,13 @@ def memorisers(m: int, deltas: list[float]) -> list[Row]:
         plan = scored_on(m, [[], [0]], np.array([0, 1, m]))
         full, fewer = evaluate(problem, plan).losses.reshape(2, 3)
         deleted, kept, fresh = np.abs(full - fewer)
-        gaps = (partial(_quantile, np.ones(1), full[2:] - error) for error in (full[0], fewer[0]))
-        train_gap, loo_gap = gaps
-        rows += statements.check_theorem_9(
-            train_gap, loo_gap, deleted, fresh, m, deltas, learner=name
-        )
-        miss = partial(_quantile, np.ones(1), np.abs(full[2:] - fewer[0]))
-        rows += statements.check_tail(
-            statements.THEOREM_3, miss, statements.theorem_3, [fresh], m, deltas, {"learner": name}
-        )
+        gaps = full[2:] - full[0], full[2:] - fewer[0], np.abs(full[2:] - fewer[0])
+        train, loo, miss = (partial(_quantile, np.ones(1), gap) for gap in gaps)
+        tail = partial(statements.check_tail, m=m, deltas=deltas, setting={"learner": name})
+        rows += statements.check_theorem_9(train, loo, deleted, fresh, m, deltas, learner=name)
+        rows += tail(statements.THEOREM_3, miss, statements.theorem_3, [fresh])
         any_row = (deleted + (m - 1) * kept) / m
-        rows += statements.check_tail(
-            THEOREM_9A_ANY_ROW,
-            train_gap,
-            statements.theorem_9a,
-            [any_row],
-            m,
-            deltas,
-            {"learner": name},
-        )
+        rows += tail(THEOREM_9A_ANY_ROW, train, statements.theorem_9a, [any_row])
     return rows
 
 

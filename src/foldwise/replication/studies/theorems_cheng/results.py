@@ -10,8 +10,7 @@ from foldwise.replication.studies.theorems_cheng import EXPERIMENTS
 from foldwise.replication.studies.theorems_cheng.sgd import THEOREM_11_ONE_SEED
 from foldwise.replication.studies.theorems_cheng.statements import theorem_6
 from foldwise.replication.studies.theorems_cheng.trees import BAGGED
-from foldwise.replication.written import written
-from foldwise.simulation.findings import Findings, about, label, span
+from foldwise.simulation.findings import Findings, about, label, span, written
 from foldwise.simulation.study import figure, study_findings
 from foldwise.uncertainty import Estimate
 

@@ -1,7 +1,7 @@
 """The bounds of Cheng 2023, and the statements that several experiments check.
 
 The bounds are as printed unless named otherwise. The symbols are the paper's: m rows, VC dimension
-d, a loss bounded by M, confidence 1 − δ.
+d, confidence 1 − δ. Every loss here has the bound M = 1.
 """
 
 from collections.abc import Callable
@@ -112,31 +112,29 @@ def theorem_6(m: int, d: int, delta: float) -> float:
     return 8 * sqrt((d + 1) * (log(9 * m / d) + 2) / m) / delta
 
 
-def theorem_9a(m: int, pointwise: float, delta: float, M: float = 1.0) -> float:
+def theorem_9a(m: int, pointwise: float, delta: float) -> float:
     """R − training error, from pointwise hypothesis stability alone. It is false."""
-    return sqrt((M**2 + 12 * M * m * pointwise) / (2 * m * delta))
+    return sqrt((1 + 12 * m * pointwise) / (2 * m * delta))
 
 
-def theorem_9a_repaired(
-    m: int, pointwise: float, hypothesis: float, delta: float, M: float = 1.0
-) -> float:
+def theorem_9a_repaired(m: int, pointwise: float, hypothesis: float, delta: float) -> float:
     """With plain hypothesis stability beside the pointwise kind. docs/cheng.md has the proof."""
-    return theorem_9a(m, (pointwise + 2 * hypothesis) / 3, delta, M)
+    return theorem_9a(m, (pointwise + 2 * hypothesis) / 3, delta)
 
 
-def theorem_9b(m: int, hypothesis: float, delta: float, M: float = 1.0) -> float:
+def theorem_9b(m: int, hypothesis: float, delta: float) -> float:
     """R − LOO, from hypothesis stability."""
-    return sqrt((M**2 + 6 * M * m * hypothesis) / (2 * m * delta))
+    return sqrt((1 + 6 * m * hypothesis) / (2 * m * delta))
 
 
-def theorem_10a(m: int, uniform: float, delta: float, M: float = 1.0) -> float:
+def theorem_10a(m: int, uniform: float, delta: float) -> float:
     """R − training error, from uniform stability."""
-    return uniform + theorem_10b(m, uniform, delta, M)
+    return uniform + theorem_10b(m, uniform, delta)
 
 
-def theorem_10b(m: int, uniform: float, delta: float, M: float = 1.0) -> float:
+def theorem_10b(m: int, uniform: float, delta: float) -> float:
     """R − LOO, from uniform stability."""
-    return uniform + (4 * m * uniform + M) * sqrt(log(1 / delta) / (2 * m))
+    return uniform + (4 * m * uniform + 1) * sqrt(log(1 / delta) / (2 * m))
 
 
 def theorem_11(m: int, lipschitz: float, total_step: float) -> float:
@@ -149,9 +147,9 @@ def knn_stability(m: int, k: int) -> float:
     return k / m
 
 
-def svm_stability(m: int, penalty: float, kappa: float = 1.0) -> float:
-    """Section 5's κ²/(2λm), for classification and regression."""
-    return kappa**2 / (2 * penalty * m)
+def svm_stability(m: int, penalty: float) -> float:
+    """Section 5's κ²/(2λm) at κ = 1, for classification and regression."""
+    return 1 / (2 * penalty * m)
 
 
 def printed_ramp(margins: np.ndarray, gamma: float) -> np.ndarray:
@@ -201,17 +199,12 @@ def check_theorem_9(
 
 
 def check_theorem_10(
-    train_gap: Quantile,
-    loo_gap: Quantile,
-    uniform: float,
-    m: int,
-    deltas: list[float],
-    **setting: Any,
+    train: Quantile, loo: Quantile, uniform: float, m: int, deltas: list[float], **setting: Any
 ) -> list[Row]:
     """`uniform` must be known or proved: what a search finds would understate the bound."""
     return [
-        *check_tail(THEOREM_10A, train_gap, theorem_10a, [uniform], m, deltas, setting),
-        *check_tail(THEOREM_10B, loo_gap, theorem_10b, [uniform], m, deltas, setting),
+        *check_tail(THEOREM_10A, train, theorem_10a, [uniform], m, deltas, setting),
+        *check_tail(THEOREM_10B, loo, theorem_10b, [uniform], m, deltas, setting),
     ]
 
 

@@ -7,10 +7,11 @@ is linear and every x has norm 1, so κ = 1.
 import math
 from dataclasses import replace
 from itertools import product
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
+from annotated_types import Ge, MinLen
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
@@ -23,7 +24,7 @@ from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_cheng import statements
 from foldwise.replication.studies.theorems_cheng.statements import quantiles, svm_stability
 from foldwise.seeds import stream
-from foldwise.simulation.config import Count, Deltas, Positives, Size, Sizes
+from foldwise.simulation.config import Count, Deltas, Positives, Size
 from foldwise.simulation.datasets import Population
 from foldwise.simulation.trial import draw_deletions
 from foldwise.uncertainty import Estimate
@@ -31,8 +32,8 @@ from foldwise.uncertainty import Estimate
 EPSILON = 0.1
 SOLVER_TOLERANCE, SOLVER_ALLOWANCE = 1e-8, 1e-4
 """The solvers stop at the first. A change in loss refutes only by more than the second."""
-FEWEST_ROWS = 20
-"""With fewer, a sample may hold one class only, which the solvers refuse."""
+SampleSizes = Annotated[list[Annotated[int, Ge(20)]], MinLen(1)]
+"""With fewer rows, a sample may hold one class only, which the solvers refuse."""
 
 LOSSES = {
     "classification": losses.ramp(1.0),
@@ -128,18 +129,12 @@ class PenalisedSVM(ClassifierMixin, BaseEstimator):
         return np.where(self.decision_function(X) > 0, 1, -1)
 
 
-def check(*, sizes: Sizes, tail_sizes: Sizes, **_: object) -> None:
-    for name, values in (("sizes", sizes), ("tail_sizes", tail_sizes)):
-        if min(values) < FEWEST_ROWS:
-            raise ValueError(f"{name}: each must be at least {FEWEST_ROWS}")
-
-
 def run(
     *,
-    sizes: Sizes,
+    sizes: SampleSizes,
     penalties: Positives,
     searches: Count,
-    tail_sizes: Sizes,
+    tail_sizes: SampleSizes,
     tail_penalties: Positives,
     deltas: Deltas,
     draws: Size,

@@ -8,16 +8,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
+from annotated_types import Gt
 
 from foldwise.replication.statement import Row
 from foldwise.replication.studies.theorems_cheng import statements
 from foldwise.seeds import stream
 from foldwise.simulation import estimates
-from foldwise.simulation.config import Deltas, Size, Sizes
+from foldwise.simulation.config import Deltas, Ladder, Size
 
 CELLS = 20
 ENUMERATED = 12
@@ -169,17 +170,13 @@ def on_cells(
     )
 
 
-def check(*, threshold_sizes: Sizes, cell_sizes: Sizes, **_: object) -> None:
-    for name, sizes, least in (
-        ("threshold_sizes", threshold_sizes, 4),
-        ("cell_sizes", cell_sizes, CELLS),
-    ):
-        if min(sizes) <= least or len(set(sizes)) < 2:
-            raise ValueError(f"{name}: needs at least two sizes, all above {least}")
-
-
 def run(
-    *, threshold_sizes: Sizes, cell_sizes: Sizes, deltas: Deltas, draws: Size, seed: int
+    *,
+    threshold_sizes: Ladder[Annotated[int, Gt(4)]],
+    cell_sizes: Ladder[Annotated[int, Gt(CELLS)]],
+    deltas: Deltas,
+    draws: Size,
+    seed: int,
 ) -> pd.DataFrame:
     """Checks on thresholds (d = 1) and on all labellings of d cells, whose risks are exact.
 
@@ -227,23 +224,15 @@ def _family(
         if is_erm:
             advantage = estimates.mean(np.abs(train - samples.risk) - miss, within=(-1, 1))
             rows.append(NO_HOPE.check(advantage, 0, **names, m=m))
-        error_pair, overestimate = (
-            statements.best_pair(samples.risk_change, 3),
-            statements.best_pair(train - loo),
-        )
-        epsilon = estimates.increasing(np.add, error_pair, overestimate)
-        for delta in deltas:
-            of_train = estimates.quantile(np.abs(train - samples.risk), 1 - delta)
-            of_loo = estimates.quantile(miss, 1 - delta)
-            bound_5 = estimates.increasing(statements.theorem_5, m, d, epsilon, delta)
-            sides: list[Any] = [
-                (THEOREM_2, of_train, statements.theorem_2(m, d, delta)),
-                (THEOREM_2_REPAIRED, of_train, statements.theorem_2_repaired(m, d, delta)),
-                (THEOREM_5, of_loo, bound_5),
-            ]
-            if is_erm:
-                sides.append((THEOREM_6, of_loo, statements.theorem_6(m, d, delta)))
-            rows += [s.check(*pair, trivial=1, **names, m=m, delta=delta) for s, *pair in sides]
+        pairs = statements.best_pair(samples.risk_change, 3), statements.best_pair(train - loo)
+        epsilon = estimates.increasing(np.add, *pairs)
+        of_train, of_loo = map(statements.quantiles, (np.abs(train - samples.risk), miss))
+        tail = partial(statements.check_tail, m=m, deltas=deltas, setting=names)
+        rows += tail(THEOREM_2, of_train, statements.theorem_2, [d])
+        rows += tail(THEOREM_2_REPAIRED, of_train, statements.theorem_2_repaired, [d])
+        rows += tail(THEOREM_5, of_loo, statements.theorem_5, [d, epsilon])
+        if is_erm:
+            rows += tail(THEOREM_6, of_loo, statements.theorem_6, [d])
     rates = []
     for delta in deltas:
         line = [r for r in rows if r["statement"] == "Theorem 5" and r["delta"] == delta]

@@ -4,8 +4,7 @@ import pandas as pd
 
 from foldwise.display.theme import Drawing
 from foldwise.replication.slack import EXPLAINED, slack_plot
-from foldwise.replication.written import written
-from foldwise.simulation.findings import Findings, Headline, about, span
+from foldwise.simulation.findings import Findings, Headline, about, span, written
 from foldwise.simulation.study import figure, study_findings
 
 NAMES = {

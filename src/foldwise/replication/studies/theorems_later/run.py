@@ -18,7 +18,7 @@ from foldwise.replication.bounds.coins import Coin, CrossValidated, check_exact_
 from foldwise.replication.bounds.laws import Draws, Law
 from foldwise.replication.bounds.printed import ORDERS, SCALES, Norm, envelope
 from foldwise.replication.statement import Row
-from foldwise.simulation.config import Deltas, Probability, Size, Sizes
+from foldwise.simulation.config import Deltas, NotNegative, Probability, Size, Sizes
 from foldwise.simulation.estimates import exact, smallest
 from foldwise.simulation.tables import columns
 from foldwise.uncertainty import Estimate
@@ -83,7 +83,7 @@ def check(*, n: int, ks: list[int], k: int, sizes: Sizes, **_: object) -> None:
 def run(
     *,
     p: Probability,
-    penalties: Annotated[list[Annotated[float, Ge(0)]], MinLen(1)],
+    penalties: Annotated[list[NotNegative], MinLen(1)],
     n: Size,
     ks: list[FoldCount],
     k: FoldCount,
