@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 from runs import ROOT, snakemake
 
+from foldwise.simulation.config import Titanic
 from foldwise.simulation.datasets import Population, Table
-from foldwise.simulation.datasets.real import download, titanic_features
+from foldwise.simulation.datasets.real import get_titanic, titanic_features
 
 
 def test_the_snapshot_has_its_stated_checksum(titanic_path):
@@ -82,8 +83,9 @@ def server(monkeypatch):
 def test_a_bad_download_names_its_cause_and_leaves_no_file(
     server, tmp_path, path, timeout, message
 ):
+    source = Titanic(source="download", url=server + path, sha256=CHECKSUM, timeout=timeout)
     with pytest.raises((OSError, ValueError), match=message):
-        download(server + path, CHECKSUM, tmp_path / "titanic.csv", timeout)
+        get_titanic(source, "", tmp_path / "titanic.csv")
     assert not list(tmp_path.iterdir())
 
 

@@ -56,6 +56,11 @@ def figure_inputs(wildcards):
     return inputs_of(FIGURES[wildcards.figure])
 
 
+def figure_table(name, files):
+    """The figure's table, from the files of `figure_inputs`."""
+    return read_tables([files.committed]) if files.get("committed") else FIGURES[name].from_files(files)
+
+
 def export_inputs(wildcards):
     if is_redraw() and wildcards.folder == REDRAWN and are_exports_committed():
         return {"committed": [ROOT / "figures" / name for name in EXPORTS]}

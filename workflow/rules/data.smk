@@ -20,10 +20,7 @@ rule titanic:
     params:
         source=CONFIG.titanic.model_dump_json(),
     run:
-        if CONFIG.titanic.source == "snapshot":
-            real.copy(SNAPSHOT, CONFIG.titanic.sha256, output[0])
-        else:
-            real.download(CONFIG.titanic.url, CONFIG.titanic.sha256, output[0], CONFIG.titanic.timeout)
+        real.get_titanic(CONFIG.titanic, SNAPSHOT, output[0])
 
 
 rule synthetic:

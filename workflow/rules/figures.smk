@@ -49,9 +49,8 @@ rule paper_figures_plot:
         style=CONFIG.figures.model_dump(exclude={"only"}),
         stamp=lambda wildcards: stamp_of(FIGURES[wildcards.figure]),
     run:
-        name, committed = wildcards.figure, input.get("committed")
-        table = read_tables([committed]) if committed else FIGURES[name].from_files(input)
-        drawing.write_figure(name, table, CONFIG.figures, params.stamp, wildcards.folder, output.preview)
+        table = figure_table(wildcards.figure, input)
+        drawing.write_figure(wildcards.figure, table, CONFIG.figures, params.stamp, wildcards.folder, output.preview)
 
 
 rule k_sweep_figures:

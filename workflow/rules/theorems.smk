@@ -1,6 +1,6 @@
 """Both sides of each of the papers' statements, and the verdicts on them."""
 
-from foldwise.replication.verdicts import decide, judge
+from foldwise.replication.verdicts import write_verdicts
 
 
 rule evaluate_theorems:
@@ -37,8 +37,6 @@ rule evaluate_theorems_verdicts:
         verdicts="results/verdicts.csv",
     localrule: True
     params:
-        code=fingerprint(decide.__module__),
+        code=fingerprint(write_verdicts.__module__),
     run:
-        checks = read_tables(input).sort_values("paper", kind="stable")
-        write_table(output.checks, judge(checks))
-        write_table(output.verdicts, decide(checks))
+        write_verdicts(input, output.checks, output.verdicts)

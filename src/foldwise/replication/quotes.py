@@ -8,7 +8,6 @@ import pandas as pd
 from foldwise.display.latex import escaped
 from foldwise.files import write_atomically
 from foldwise.replication.statement import PAPERS
-from foldwise.replication.verdicts import with_cause
 from foldwise.simulation.findings import DOUBT, Findings, Headline, markdown_table
 from foldwise.uncertainty import Estimate
 
@@ -72,30 +71,36 @@ def _shown(value: float | str) -> str:
     return value if isinstance(value, str) else f"{value:.5g}"
 
 
-COLUMNS = ["statement", "origin", "verdict", "evidence"]
+KEY = (
+    "Each claim is put as a left side that may not exceed a right side, and the evidence gives the "
+    "two in that order, ± one standard error. Only statements whose origin is the paper count for "
+    "or against it: the readings and repairs are ours."
+)
 DIGITS = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
 def markdown(verdicts: pd.DataFrame) -> str:
-    return "\n".join(
-        f"**{PAPERS[str(paper)]}**\n\n{markdown_table(_verdict_columns(rows))}\n"
+    tables = [
+        f"**{PAPERS[str(paper)]}**\n\n{markdown_table(_verdict_columns(rows))}"
         for paper, rows in verdicts.groupby("paper", sort=False)
-    )
+    ]
+    return "\n\n".join([KEY, *tables]) + "\n"
 
 
 def latex(verdicts: pd.DataFrame) -> str:
     """A table for pdfLaTeX that breaks across pages."""
+    column = r">{{\raggedright\arraybackslash}}p{{{}\linewidth}}".format
     lines = [
         r"% Needs \usepackage{booktabs,longtable,array}",
-        r"\begin{longtable}{@{}>{\raggedright}p{.2\linewidth}l"
-        r">{\raggedright}p{.15\linewidth}>{\raggedright\arraybackslash}p{.44\linewidth}@{}}",
+        rf"\noindent {escaped(KEY)}",
+        rf"\begin{{longtable}}{{@{{}}{column(0.16)}l{column(0.21)}{column(0.13)}{column(0.3)}@{{}}}}",
         rf"\toprule {' & '.join(_verdict_columns(verdicts))} \\ \midrule \endhead",
     ]
     for paper, rows in verdicts.groupby("paper", sort=False):
         title = escaped(PAPERS[str(paper)])
-        lines.append(rf"\addlinespace \multicolumn{{4}}{{@{{}}l}}{{\textbf{{{title}}}}} \\*")
+        lines.append(rf"\addlinespace \multicolumn{{5}}{{@{{}}l}}{{\textbf{{{title}}}}} \\*")
         for row in _verdict_columns(rows).to_numpy():
-            lines.append(" & ".join(map(escaped, row)) + r" \\")
+            lines.append(" & ".join(map(escaped, row)) + r" \\ \addlinespace")
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
 
 
@@ -112,4 +117,7 @@ def macros(findings: list[str]) -> str:
 
 
 def _verdict_columns(verdicts: pd.DataFrame) -> pd.DataFrame:
-    return verdicts.assign(verdict=with_cause(verdicts))[COLUMNS].rename(columns=str.capitalize)
+    """A verdict is followed by its cause, where it has one."""
+    causes = verdicts["cause"].map(lambda cause: "" if pd.isna(cause) else f": {cause}")
+    shown = verdicts.assign(verdict=verdicts["verdict"] + causes)
+    return shown[["statement", "origin", "claim", "verdict", "evidence"]].rename(columns=str.title)

@@ -5,8 +5,7 @@ import pandas as pd
 
 from foldwise.display.wording import count
 from foldwise.simulation.estimates import LIMIT_ERROR
-from foldwise.simulation.findings import markdown_table
-from foldwise.simulation.tables import estimate_in
+from foldwise.simulation.tables import estimate_in, read_tables, write_table
 
 # The chance of any false refutation in a whole run. By the union bound it covers this many
 # Monte Carlo settings, each of which may rest on ten limits.
@@ -22,6 +21,13 @@ STATEMENT = ["paper", "section", "statement", "kind", "claim", "assumptions", "o
 SIDES = [side + part for side in ("left", "right") for part in ("", "_stderr", "_low", "_high")]
 BY_CONSTRUCTION = ["identity", "definition"]
 OF_REMARKS = ["supported", "mixed", "unsupported"]
+
+
+def write_verdicts(sources: list[str], checks: str, verdicts: str) -> None:
+    """From the files of every study's checks, write the tables of `judge` and of `decide`."""
+    rows = read_tables(sources).sort_values("paper", kind="stable")
+    write_table(checks, judge(rows))
+    write_table(verdicts, decide(rows))
 
 
 def judge(checks: pd.DataFrame) -> pd.DataFrame:
@@ -97,20 +103,6 @@ def decide(checks: pd.DataFrame) -> pd.DataFrame:
         )
     order = ["paper", "section", "statement"]
     return pd.DataFrame(verdicts).sort_values(order, key=_numerically, ignore_index=True)
-
-
-def evidence_table(verdicts: pd.DataFrame) -> str:
-    """The verdicts as Markdown."""
-    shown = verdicts.assign(verdict=with_cause(verdicts))
-    table = shown[["statement", "origin", "claim", "verdict", "evidence"]]
-    note = "The evidence gives the claim's left side against its right, ± one standard error."
-    return f"{note}\n\n{markdown_table(table.rename(columns=str.capitalize))}"
-
-
-def with_cause(verdicts: pd.DataFrame) -> pd.Series:
-    """Each verdict, followed by its cause where it has one."""
-    causes = verdicts["cause"].map(lambda cause: "" if pd.isna(cause) else f": {cause}")
-    return verdicts["verdict"] + causes
 
 
 def _verdict(rows: pd.DataFrame) -> str:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from foldwise.display.theme import BLUE, GREY, RED, YELLOW, Drawing, legend_above, panels
 from foldwise.display.wording import capitalised, listed
+from foldwise.replication import quotes
 from foldwise.replication.claims import (
     BY_DEFINITION,
     CLAIMS,
@@ -16,13 +17,11 @@ from foldwise.replication.claims import (
     verdict_on,
 )
 from foldwise.replication.statement import ABOU_MOUSTAFA, CHENG, PAPERS
-from foldwise.replication.verdicts import evidence_table
 from foldwise.simulation.findings import Findings, Headline, markdown_table, written
 from foldwise.simulation.study import Study, figure, study_findings
 
 STUDY = Study(title="Verdicts")
 
-RANGE = (1e-3, 1e2)
 # By the outcome of a setting: the verdict that it speaks for, and its colour.
 STYLES = {
     "violated": ("refuted", RED),
@@ -49,16 +48,11 @@ def by_claim(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def outcomes_by_statement(verdicts: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
-    """A row per statement. Each outcome has a count of settings, and their distinct ratios."""
-    marks = checks.dropna(subset="ratio")
-    marks = marks.assign(ratio=marks["ratio"].clip(*RANGE).map("{:.3g}".format))
-    ratios = marks.groupby(["paper", "statement", "outcome"])["ratio"].unique().map(" ".join)
-    ratios = ratios.unstack("outcome").reindex(columns=list(STYLES)).add_suffix("_ratios")
-    table = verdicts[["paper", "statement", "verdict", "tightness", "settings", "violations"]]
-    table = table.join(verdicts[["origin", "cause", "non_vacuous", "shrink_factor", "kind"]])
+    """The verdicts without their words, and the number of settings that had each outcome."""
+    table = verdicts.drop(columns=["evidence", "claim", "assumptions"])
     counts = checks.groupby(["paper", "statement", "outcome"]).size().unstack("outcome")
     counts = counts.reindex(columns=list(STYLES)).fillna(0).astype(int)
-    return table.join(ratios, on=["paper", "statement"]).join(counts, on=["paper", "statement"])
+    return table.join(counts, on=["paper", "statement"])
 
 
 @figure(
@@ -126,10 +120,7 @@ def findings(verdicts: pd.DataFrame) -> Findings:
         "verdicts_claims": "\n\n".join(map(_claims, (first, second))),
         "verdicts_remarks": _remarks(remarks),
         "verdicts_causes": _causes(verdicts),
-        "verdicts_evidence": "\n\n".join(
-            f"**{PAPERS[str(paper)]}.** {evidence_table(rows)}"
-            for paper, rows in verdicts.groupby("paper")
-        ),
+        "verdicts_evidence": quotes.markdown(verdicts),
     }
     headlines = {
         "theorems_refuted": Headline(_names(first)),

@@ -10,6 +10,7 @@ from sklearn import datasets
 from sklearn.preprocessing import scale
 
 from foldwise.files import write_atomically
+from foldwise.simulation.config import Titanic
 from foldwise.simulation.datasets import Population
 
 
@@ -60,25 +61,20 @@ def bundled(name: str) -> Population:
     return Population(scale(X), y, "classification")
 
 
-def download(url: str, sha256: str, destination: str | Path, timeout: float) -> None:
-    """Leave either the verified file or none. `timeout` is the longest silence, in seconds."""
-    try:
-        response = requests.get(url, timeout=timeout)
-        response.raise_for_status()
-    except requests.RequestException as error:
-        raise OSError(f"could not download {url}: {error}") from None
-    _keep_verified(response.content, sha256, url, destination)
-
-
-def copy(source: str | Path, sha256: str, destination: str | Path) -> None:
-    _keep_verified(Path(source).read_bytes(), sha256, str(source), destination)
-
-
-def _keep_verified(data: bytes, sha256: str, origin: str, destination: str | Path) -> None:
-    found = hashlib.sha256(data).hexdigest()
-    if found != sha256:
+def get_titanic(source: Titanic, snapshot: str, destination: str | Path) -> None:
+    """Leave either the verified file or none."""
+    if source.source == "snapshot":
+        origin, data = snapshot, Path(snapshot).read_bytes()
+    else:
+        try:
+            response = requests.get(source.url, timeout=source.timeout)
+            response.raise_for_status()
+        except requests.RequestException as error:
+            raise OSError(f"could not download {source.url}: {error}") from None
+        origin, data = source.url, response.content
+    if (found := hashlib.sha256(data).hexdigest()) != source.sha256:
         raise ValueError(
-            f"wrong checksum for {origin}: expected {sha256}, got {found} for {len(data)} bytes "
-            f"that begin {data[:40]!r}"
+            f"wrong checksum for {origin}: expected {source.sha256}, got {found} for {len(data)} "
+            f"bytes that begin {data[:40]!r}"
         )
     write_atomically(destination, data)

@@ -19,7 +19,7 @@ from foldwise.uncertainty import Estimate, t_95
 
 SETTING = ["dataset", "learner", "n"]
 PLAN = ["k", "repeats"]
-CHOSEN, LEAVE_ONE_OUT = "choose_k", "leave-one-out"
+CHOSEN = "choose_k"
 
 
 @derived_table("k_sweep_summary", sweep="k_sweep")
@@ -111,9 +111,9 @@ def by_plan(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
     given = summary[~is_chosen]
     plans = {
         plan_name(k, repeats): given[(given["k"] == k) & (given["repeats"] == repeats)]
-        for k, repeats in [(2, 1), (5, 1), USUAL, *REPEATED, (50, 1)]
+        for k, repeats in [(2, 1), (5, 1), USUAL, *REPEATED]
     }
-    plans |= {LEAVE_ONE_OUT: given[given["k"] == given["n"]], CHOSEN: summary[is_chosen]}
+    plans[CHOSEN] = summary[is_chosen]
     return {name: rows for name, rows in plans.items() if len(rows)}
 
 

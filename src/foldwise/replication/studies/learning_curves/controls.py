@@ -12,11 +12,10 @@ import pandas as pd
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import RowSets, Splits, join, leave_one_out, scored_on
 from foldwise.engines.dispatch import evaluate
-from foldwise.replication.studies.learning_curves.run import curve_point
+from foldwise.replication.studies.learning_curves.run import point_from_losses
 from foldwise.seeds import stream
 from foldwise.simulation.config import Count, Size, Sizes
 from foldwise.simulation.setting import Setting
-from foldwise.uncertainty import Estimate
 
 
 def check(setting: Setting, *, sizes: Sizes, bags: int = 1, **_: object) -> None:
@@ -59,9 +58,7 @@ def run(
             losses = vote(trial.problem, plan, halves) != trial.problem.y[plan.scored.rows]
         train, held_out, tested = np.split(losses, [n, 2 * n])
         test, *after_deletion = tested.reshape(len(dropped) + 1, -1)
-        stderr = 0.0 if trial.sample.exhaustive else test.std() / len(test) ** 0.5
-        risk = Estimate(test.mean(), stderr)
-        row = curve_point(setting, trial, repetition, train.mean(), held_out.mean(), risk)
+        row = point_from_losses(setting, trial, repetition, (train, held_out, test))
         name = setting.learner if bags == 1 else f"bagged_{setting.learner}"
         rows.append(row | {"learner": name, "change": np.mean(after_deletion != test)})
     return pd.DataFrame(rows)

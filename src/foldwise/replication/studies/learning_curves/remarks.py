@@ -34,9 +34,8 @@ def summarise_curves(curves: pd.DataFrame) -> pd.DataFrame:
     loo_miss = (curves["loo_error"] - curves["risk"]).abs()
     keys = ["dataset", "learner", "loss", "n"]
     counts = curves.filter([*keys, "test_rows", "pairs"]).drop_duplicates(keys)
-    wide = curves[[*keys, "train_error", "loo_error", "risk", "risk_stderr"]].assign(
+    wide = curves[[*keys, "train_error", "loo_error", "risk"]].assign(
         gap=curves["loo_error"] - curves["train_error"],
-        loo_bias=curves["loo_error"] - curves["risk"],
         train_miss=train_miss,
         loo_miss=loo_miss,
         loo_advantage=train_miss - loo_miss,

@@ -8,10 +8,9 @@ import pandas as pd
 from foldwise.cv.problem import Problem
 from foldwise.cv.splits import hold_out, join, scored_on
 from foldwise.engines.dispatch import evaluate
-from foldwise.replication.studies.learning_curves.run import curve_point
+from foldwise.replication.studies.learning_curves.run import point_from_losses
 from foldwise.simulation.config import Size, Sizes
 from foldwise.simulation.setting import Setting
-from foldwise.uncertainty import Estimate
 
 
 def check(setting: Setting, *, sizes: Sizes, **_: object) -> None:
@@ -27,10 +26,7 @@ def run(
     rows = []
     for repetition, n in product(repetitions, sizes):
         trial = setting.draw(n, test_size, seed, "small_samples", repetition)
-        train, held_out, test = losses(trial.problem, n)
-        stderr = 0.0 if trial.sample.exhaustive else test.std() / len(test) ** 0.5
-        risk = Estimate(test.mean(), stderr)
-        rows.append(curve_point(setting, trial, repetition, train.mean(), held_out.mean(), risk))
+        rows.append(point_from_losses(setting, trial, repetition, losses(trial.problem, n)))
     return pd.DataFrame(rows)
 
 

@@ -19,7 +19,7 @@ from foldwise.display.wording import capitalised, listed
 from foldwise.replication.statement import RATE_TOLERANCE
 from foldwise.simulation import estimates
 from foldwise.simulation.findings import Findings, Headline, about, in_a_sentence, label
-from foldwise.simulation.study import derived_table, figure, study_findings
+from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in
 from foldwise.uncertainty import Estimate
 
@@ -40,7 +40,6 @@ def exponents(curves: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-@derived_table("stability_envelopes", curves="stability_curves")
 def envelopes(curves: pd.DataFrame) -> pd.DataFrame:
     """Both sides of Assumptions 1 and 2 at each integer `order`, which is a quarter of q.
 
@@ -58,7 +57,7 @@ def envelopes(curves: pd.DataFrame) -> pd.DataFrame:
         on_root, on_line = (np.isclose(b / left, 1) for b in (np.sqrt(orders * u), orders * w))
         ceiling = (count * line["loss_range"] ** 2).max()
         parts.append(
-            line[[*SETTING, "sweep", "n", "m"]].assign(
+            line[[*SETTING, "sweep", "q"]].assign(
                 order=orders,
                 left=left,
                 left_stderr=2 * count * line["value"] * line["stderr"],
@@ -148,7 +147,9 @@ def stability_sizes(table: pd.DataFrame) -> Drawing:
 
 
 def by_order(curves: pd.DataFrame) -> pd.DataFrame:
-    return curves[curves["sweep"] == "assumption_2"].dropna(axis="columns", how="all")
+    """The figure draws Assumption 2. Its table has both, with their `envelopes`."""
+    rows = curves[curves["sweep"].str.startswith("assumption")].dropna(axis="columns", how="all")
+    return rows.merge(envelopes(curves), how="left")
 
 
 @figure(
@@ -160,6 +161,7 @@ def by_order(curves: pd.DataFrame) -> pd.DataFrame:
     point="Is a learner that is stable on average still stable when rare large changes count?",
 )
 def stability_orders(table: pd.DataFrame) -> Drawing:
+    table = table[table["sweep"] == "assumption_2"]
     count = table["dataset"].nunique()
     figure, grid = panels(1, count, aspect=0.9 if count > 1 else 0.45)
     styles = _learner_styles(table)
