@@ -305,7 +305,7 @@ def test_a_copy_counts_once_and_related_rows_are_refused():
             SVC(),
             {"unlabeled": NEW_X, "groups": Y, "unlabeled_groups": [7]},
             ValueError,
-            "unlabeled_groups must have one value for each of 5000",
+            "5000 rows but unlabeled_groups has 1",
         ),
         (SVC(C=-1), {}, ValueError, "no model could be fitted.*'C' parameter"),
         (SVC(kernel="precomputed"), {}, ValueError, "precomputed"),

@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn import get_config
 
 from foldwise.cv import estimators
@@ -29,6 +28,7 @@ from foldwise.cv.rows import (
     is_among,
     is_frame,
     shared_index,
+    without,
 )
 from foldwise.diagnostics import copies
 from foldwise.diagnostics.columns import coded_columns
@@ -143,7 +143,7 @@ def _lined_up(X: Features, y: Any, options: Options) -> Problem:
     notes = []
     if named:
         dropped = list(dict.fromkeys(named.values()))
-        X = X.drop(columns=dropped) if isinstance(X, pd.DataFrame) else X.drop(dropped)
+        X = without(X, dropped)
         sentence = f"The model does not get {listing(dropped)} as a feature."
         notes.append(Diagnostic("set_aside", sentence, is_note=True))
     y = as_column(y, "y", None if X is None else X.shape[0])

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from foldwise.diagnostics.columns import as_frame
 from foldwise.display.wording import listing, option, quote
 
 Features = Any
@@ -28,7 +30,9 @@ def as_features(X: Any) -> Features:
         # Rows of unequal length, such as lists of tokens, stay as they are.
         return np.fromiter(X, dtype=object)
     if array.ndim == 0:
-        raise TypeError(f"X must be an array, a sparse matrix or a DataFrame, not {X!r}")
+        raise TypeError(
+            f"X must be an array, a sparse matrix or a DataFrame, not {type(X).__name__}"
+        )
     # NumPy turns every value of a mixed list into text.
     return np.asarray(X, dtype=object) if array.dtype.kind == "U" else array
 
@@ -56,13 +60,26 @@ def column_of(X: Features, name: str, argument: str) -> Any:
     return X[name]
 
 
-def as_labels(groups: Any, n_rows: int) -> np.ndarray:
-    """A user's groups. Tuples, or the rows of several columns, get a number each."""
-    if isinstance(groups, pd.DataFrame) and groups.shape[1] > 1:
-        groups = pd.MultiIndex.from_frame(groups)
-    if np.iterable(groups) and isinstance(next(iter(groups), None), tuple):
-        groups = pd.factorize(pd.Series(list(groups)))[0]
-    return as_column(groups, "groups", n_rows)
+def without(X: Features, names: list[str]) -> Features:
+    """A frame without these columns."""
+    return X.drop(columns=names) if isinstance(X, pd.DataFrame) else X.drop(names)
+
+
+def as_keys(groups: Any, name: str = "groups") -> Any:
+    """A user's groups: a value for each row, or a tuple where there are several columns."""
+    if is_frame(groups) and groups.shape[1] > 1:
+        groups = pd.MultiIndex.from_frame(as_frame(groups))
+    has_tuples = np.iterable(groups) and isinstance(next(iter(groups), None), tuple)
+    return pd.Series(list(groups)) if has_tuples else as_column(groups, name)
+
+
+def as_labels(groups: Any, n_rows: int, name: str = "groups") -> np.ndarray:
+    """The same as a plain array, in which each tuple has a number."""
+    keys = as_keys(groups, name)
+    labels = pd.factorize(keys)[0] if isinstance(keys, pd.Series) else keys
+    if len(labels) != n_rows:
+        raise ValueError(f"there are {n_rows} rows but {name} has {len(labels)}")
+    return labels
 
 
 def as_column(values: Any, name: str, n_rows: int | None = None) -> np.ndarray:
@@ -71,7 +88,8 @@ def as_column(values: Any, name: str, n_rows: int | None = None) -> np.ndarray:
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
     if column.ndim != 1:
-        raise ValueError(f"{name} must hold one value per row, but has shape {column.shape}")
+        given = f"has shape {column.shape}" if column.ndim else f"is {quote(values)}"
+        raise ValueError(f"{name} must hold one value per row, but {given}")
     if n_rows is not None and len(column) != n_rows:
         raise ValueError(f"there are {n_rows} rows but {name} has {len(column)}")
     if column.dtype.kind in "OfmM" and (gaps := pd.isna(column)).any():
@@ -88,6 +106,8 @@ def as_values(values: Any) -> np.ndarray:
     if isinstance(getattr(values, "dtype", None), pd.StringDtype | pd.CategoricalDtype):
         codes, labels = pd.factorize(values, use_na_sentinel=False)  # Else each row gets a copy.
         return np.asarray(labels)[codes]
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        values = values.tolist()  # A masked entry is a gap.
     is_text = isinstance(values, list | tuple) and len(values) and isinstance(values[0], str)
     array = np.asarray(values, object if is_text else None)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
@@ -106,6 +126,8 @@ def as_plain(objects: np.ndarray, name: str) -> np.ndarray:
         )
     if kind == "decimal":
         return objects.astype(float)
+    if kind == "mixed" and all(isinstance(each, UUID) for each in objects):
+        return as_plain(objects.astype(str), name)
     if kind in ("mixed", "mixed-integer"):
         raise TypeError(f"{name} mixes values of different types, such as text and numbers")
     return np.asarray(objects.tolist())
@@ -158,6 +180,10 @@ def group_numbers(groups: Any, n: int) -> np.ndarray | None:
 def as_times(time: Any, n: int) -> np.ndarray:
     """Numbers, or dates without a time zone."""
     times = as_column(time, "time", n)
+    if getattr(getattr(time, "dtype", None), "ordered", False):
+        steps = time.dtype.categories
+        if times.dtype == object or not steps.is_monotonic_increasing:
+            return steps.get_indexer(times)  # An ordered categorical states its own order.
     if times.dtype.kind in "biuf":  # In a narrow type, a time plus a gap could wrap round.
         return times.astype(float if times.dtype.kind == "f" else np.int64)
     if times.dtype.kind in "mM":

@@ -8,7 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 Content = Literal["fractions", "whole numbers", "dates", "text"]
-_ISO_DATE = r"\d{4}[-/]\d\d[-/]\d\d"
+_ISO_DATE, _YEAR_LAST = r"\d{4}[-/]\d\d[-/]\d\d", r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b"
+MOST_COLUMNS, MOST_CELLS = 100, 10**7
+"""Suspects are sought in so many columns. A sparse matrix within both limits is read as dense."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,14 @@ class CodedColumn:
 
 
 def coded_columns(X: Any) -> list[CodedColumn]:
-    """The columns of an array or a frame. A sparse matrix has too many, and gives none."""
-    if X is None or sparse.issparse(X):
+    """The columns of an array or a frame. A large sparse matrix gives none."""
+    if sparse.issparse(X):
+        X = X.toarray() if X.shape[1] <= min(MOST_COLUMNS, MOST_CELLS / X.shape[0]) else None
+    if X is None:
         return []
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         return [coded(place, column) for place, column in enumerate(X.reshape(len(X), -1).T)]
-    return [coded(name, column) for name, column in as_frame(X).items()]
+    return [coded(name, column.infer_objects()) for name, column in as_frame(X).items()]
 
 
 def coded(name: Any, column: np.ndarray | pd.Series | pd.Index) -> CodedColumn:
@@ -66,10 +70,24 @@ def coded(name: Any, column: np.ndarray | pd.Series | pd.Index) -> CodedColumn:
         codes, labels = pd.factorize(pd.Series(column).map(str))
     values, distinct = np.where(codes < 0, np.nan, codes), len(labels) + int((codes < 0).any())
     labels = pd.Index(np.asarray(labels))
-    if not is_date and len(labels) and labels[:100].astype(str).str.match(_ISO_DATE).all():
+    if labels.dtype == object:  # pandas would decode bytes, which need not be text.
+        labels = pd.Index(list(map(str, labels)))
+    if not is_date and (dates := _as_sortable_dates(labels)) is not None:
         is_date = True
-        values[codes >= 0] = np.argsort(labels.astype(str).argsort())[codes[codes >= 0]]
+        values[codes >= 0] = np.unique(dates, return_inverse=True)[1][codes[codes >= 0]]
     return CodedColumn(name, values, "dates" if is_date else "text", distinct, labels)
+
+
+def _as_sortable_dates(labels: pd.Index) -> Any:
+    """None unless they are dates. Before a year, the month comes first if it can."""
+    some = labels[:100].astype(str)
+    if len(some) and some.str.match(_ISO_DATE).all():
+        return labels.astype(str)
+    if not len(some) or not some.str.match(_YEAR_LAST).all():
+        return None
+    first, second, year = labels.astype(str).str.extract(_YEAR_LAST).to_numpy(float, na_value=0).T
+    month, day = (second, first) if first.max() > 12 else (first, second)
+    return (year * 100 + month) * 100 + day
 
 
 def _has_long_integers(column: Any) -> bool:
@@ -78,7 +96,7 @@ def _has_long_integers(column: Any) -> bool:
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    if isinstance(X, np.ndarray):
+    if isinstance(X, np.ndarray) and X.dtype.names is None:
         return pd.DataFrame(X.reshape(len(X), -1)).infer_objects()
     return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
 

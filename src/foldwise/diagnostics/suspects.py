@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from foldwise.diagnostics.columns import CodedColumn, coded
+from foldwise.diagnostics.columns import MOST_COLUMNS, CodedColumn, coded
 from foldwise.display.wording import quote
 from foldwise.seeds import stream
 
@@ -27,7 +27,7 @@ _UNITS = "id|uuid|patient|subject|participant|person|user|customer|client|househ
 _NAMED_AS_UNIT = re.compile(f"(?i:{_WORD.format(_UNITS)})|[a-z]I[dD]$|^[Gg]roups?$")
 _LAST_PART = r"[-_./ ]\w{1,3}$"
 
-MOST_COLUMNS, FEW_VALUES = 100, 10
+FEW_VALUES = 10
 LOOKED_AT, QUERIES, CLUSTERED = 3000, 200, 20_000
 MOST_TWINS, FEWEST_CLUSTERS = 300, 8
 JUMP, JUMPING_SHARE = 14, 0.15
@@ -35,6 +35,8 @@ JUMP, JUMPING_SHARE = 14, 0.15
 do, or if the spacings at some rank exceed the next ones by `SIGNIFICANT` standard errors."""
 SIGNIFICANT = 3.5
 SEGMENT_NEIGHBOURS, INTERPOLATED_SHARE, MOST_CLASSES = 15, 0.2, 20
+COARSE = 300
+"""A grid with fewer steps to a standard deviation lines rows up by chance."""
 
 
 @dataclass(frozen=True)
@@ -272,8 +274,13 @@ def _shares_between(
     for label in classes:
         rows = np.flatnonzero(y == label)
         some = rows[_queries(len(rows))]
-        # Rounded values lie on a grid, whose points line up by chance.
         fine = [each for each in columns if len(np.unique(each.values[some])) > 0.6 * len(some)]
+        if len(fine) < 4:
+            fine = [
+                each
+                for each in fine
+                if not _is_on_grid(each.values[:FIRST_ROWS], each.values[some])
+            ]
         if len(fine) < 2:
             yield 0.0
             continue
@@ -281,9 +288,19 @@ def _shares_between(
         queries = _queries(len(points))[: QUERIES // 2]
         steps = points[_nearest(points, queries, SEGMENT_NEIGHBOURS)[1]] - points[queries, None]
         steps /= np.maximum(np.linalg.norm(steps, axis=2, keepdims=True), 1e-12)
+        # Rows that share all values but one, such as zeros, are in line by nature.
+        steps *= np.count_nonzero(steps, axis=2, keepdims=True) > 1
         cosines = (steps @ steps.swapaxes(1, 2)).min(axis=(1, 2))
         # With more columns, chance is so remote that rounding in a file can be allowed for.
         yield float(np.mean(cosines < -1 + (1e-9 if len(fine) < 4 else 1e-4)))
+
+
+def _is_on_grid(*samples: np.ndarray) -> bool:
+    """Whether the values were rounded, as the least step between two of them shows."""
+    values = np.unique(np.concatenate(samples))
+    values = values[np.isfinite(values)]
+    values /= np.abs(values).max(initial=0) or 1
+    return len(values) < 2 or COARSE * np.diff(values).min() > values.std()
 
 
 def _queries(n: int) -> np.ndarray:

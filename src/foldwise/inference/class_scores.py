@@ -14,6 +14,8 @@ from foldwise.metrics.positive import class_named_by, obvious_position, position
 
 CLEARLY = 3.0
 """Scores rank the classes one way if their AUC is so many standard errors from a half."""
+REVERSED = 0.4
+"""The pooled outputs of a useless model have an AUC a little under a half, but not under this."""
 LEAST_AGREEMENT, FEWEST_OF_A_LABEL = 0.8, 5
 """Under any threshold, scores tell the predicted labels apart with an AUC of about 1."""
 
@@ -127,6 +129,25 @@ def _is_confidence(
             f"probabilities for each class. If they are for one class, give {option('pos_label')}"
         )
     return False
+
+
+def check_column_order(
+    method: Response, scores: np.ndarray, name: str | None, y: np.ndarray, classes: np.ndarray
+) -> None:
+    """Unnamed columns are in the sorted order of the classes, which for text is easy to mistake."""
+    is_plain = classes.dtype.kind in "biuf" or (
+        len(classes) == 2 and obvious_position(classes) == 1
+    )
+    if is_plain or (name is not None and class_named_by(name, classes) is not None):
+        return
+    for label, column in zip(classes, scores.T, strict=True):
+        area, stderr = _area(column, y == label)
+        if area < min(0.5 - CLEARLY * stderr, REVERSED):
+            raise ValueError(
+                f"the columns of {method} would be read in the order {listing(classes)}, but that "
+                f"of {quote(label)} is lower for its own rows, with an AUC of {area:.2f}. Name the "
+                "columns after their classes, or pass their order as classes"
+            )
 
 
 def check_agreement(

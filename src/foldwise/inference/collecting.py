@@ -19,6 +19,7 @@ from foldwise.cv.rows import (
     as_times,
     as_values,
     as_weights,
+    check_count,
     check_order,
     classes_of,
     group_numbers,
@@ -30,7 +31,12 @@ from foldwise.cv.splits import Splits, as_splits
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import capitalised, count, listing, option, quote
 from foldwise.inference import runs
-from foldwise.inference.class_scores import check_agreement, columns_by_class, read_single_column
+from foldwise.inference.class_scores import (
+    check_agreement,
+    check_column_order,
+    columns_by_class,
+    read_single_column,
+)
 from foldwise.inference.plan import Plan
 from foldwise.inference.predictions import Predictions
 from foldwise.inference.storage import Entries, to_entries
@@ -70,6 +76,7 @@ def from_rows(
     per_line = {name: getattr(options, name) for name in PER_ROW}
     index = shared_index({"y": y, **given, "folds": folds, "rows": rows, **per_line})
     y = as_column(y, "y").copy()
+    check_count("the number of rows", len(y), 2)
     n, labels, checked = len(y), _labels(y, options), partial(_checked, names=_names(given))
     options = replace(
         options,
@@ -301,6 +308,8 @@ def _as_array(values: Any, name: str, classes: Any) -> np.ndarray:
     if is_frame(values) and name.startswith(("predict_proba", "decision")) and values.shape[1] > 1:
         return np.asarray(values)[:, columns_by_class(list(values.columns), classes, name)]
     array = as_values(values)
+    if array.dtype == object and array.ndim == 1 and len(array) and np.ndim(array[0]) == 1:
+        array = np.stack(list(array))  # A column of vectors, as Spark saves probabilities.
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must hold one output per row, but has shape {array.shape}")
     return array[:, 0] if array.shape[1:] == (1,) else array
@@ -374,6 +383,8 @@ def _by_class(
         found[method] = _of_classes(method, values, order, partial(_place, plan, options.row_names))
         if method != "predict" and "predict" in found:
             check_agreement(method, found[method], found["predict"], np.sort(labels))
+        elif method in names and values.ndim == 2 and options.classes is None:
+            check_column_order(method, values, names[method], y, labels)
     return found, positive, notes
 
 

@@ -24,7 +24,7 @@ from foldwise.cv.estimators import (
     is_scores,
     refuse_stand_ins,
 )
-from foldwise.cv.leakage import LeakError
+from foldwise.cv.leakage import LeakError, check_copies_stay_together
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_order
 from foldwise.diagnostics.diagnostic import Diagnostic
@@ -173,6 +173,11 @@ def compare(
     def ask(options: Options) -> dict[str, Comparison]:
         scores, results = [scores_of(model, options) for model in models.values()], {}
         for name in scores[0]:
+            if len({own[name].high for own in scores}) > 1:
+                raise ValueError(
+                    f"the candidates know different numbers of classes, which puts their {name} "
+                    "on different scales: choose another score, such as log_loss"
+                )
             values = influences_of_all(models, [own[name] for own in scores])
             own = margin.get(name, 0) if isinstance(margin, Mapping) else margin
             result = rank(models, values, level, random_state, baseline, own, segments)
@@ -302,7 +307,18 @@ def rows_and_plan(
         options = replace(options, groups=next(own_groups, None))
     rows = _shared_rows(candidates, given, X, y, options)
     refits = any(not isinstance(c, Predictions | FrozenEstimator) for c in candidates.values())
-    return rows, _shared_plan(rows, given, options, asks_for_plan, refits)
+    plan = _shared_plan(rows, given, options, asks_for_plan, refits)
+    if plan.is_test_set and len(given) == len(candidates):
+        if (options.k, options.max_fits, options.repeats, options.stratify) != (
+            None,
+            None,
+            1,
+            None,
+        ):
+            raise ValueError("a test set has no folds, so no k, max_fits, repeats or stratify")
+    elif any(not each.plan.is_test_set for each in given.values()):
+        check_copies_stay_together(rows, plan.splits, "Remove the copies, and predict again.")
+    return replace(rows, suspects=()) if plan.in_time_order else rows, plan
 
 
 def predict_all(
@@ -320,7 +336,7 @@ def predict_all(
     for name, candidate in candidates.items():
         with naming(name):  # A bad score is refused before the long work.
             if isinstance(candidate, FrozenEstimator):
-                ready[name] = predict_fixed(candidate, rows.X, rows.y)
+                ready[name] = predict_fixed(candidate, _as_it_was_fitted(candidate, rows), rows.y)
             if name in ready:
                 scores_of(ready[name], options)
             else:
@@ -353,6 +369,12 @@ def predict_all(
         {name: seeded[name] for name in candidates if name in ready and name not in given},
         [*_about_failures(failures), *about_fitted({n: candidates[n] for n in problems})],
     )
+
+
+def _as_it_was_fitted(model: Any, rows: Problem) -> Any:
+    """A fixed model still needs any column that it was fitted to, though it is named for a role."""
+    is_wider = rows.table is not None and getattr(model, "n_features_in_", 0) == rows.table.shape[1]
+    return rows.table if is_wider else rows.X
 
 
 def _shared_rows(
@@ -447,7 +469,7 @@ def _weights(given: dict[Any, Predictions], weights: np.ndarray | None) -> np.nd
         if (differs := each != weights).any():
             raise ValueError(
                 f"the sample_weight of candidate {name!r} differs from the others', first in row "
-                f"{differs.argmax()}"
+                f"{differs.argmax()}. Predictions bring their own, which copies of a row share"
             )
     return weights
 

@@ -20,6 +20,7 @@ from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
 from foldwise.diagnostics.over_time import in_errors, in_losses
 from foldwise.display.wording import number, option
 from foldwise.engines import dispatch
+from foldwise.inference.interval import about_folds
 from foldwise.inference.plan import draw_folds
 from foldwise.inference.results import Result
 from foldwise.metrics.general import GeneralScore
@@ -151,7 +152,7 @@ def cross_validate(
     options = Options.among(locals())
     problem = make_problem(estimator, X, y, options)
     scores, found = problem.scores(options), problem.diagnostics
-    splits, times = _splits(problem, options)
+    splits, times, how = _splits(problem, options)
     fits = dispatch.predict_each(problem, splits, [s.needs for s in scores.values()], n_jobs)
     rows, results = splits.scored.rows, {}
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
@@ -182,18 +183,18 @@ def cross_validate(
             diagnostics=found + doubts,
             label=score.label,
             methods=(
-                f"We estimated the {score.label} by cross-validation with foldwise, from "
+                f"We estimated the {score.label} with foldwise by {how}, from "
                 f"{len(rows):,} held-out predictions. No interval was computed."
             ),
         )
     return one_or_several(results, scoring)
 
 
-def _splits(problem: Problem, options: Options) -> tuple[Splits, np.ndarray | None]:
-    """The fits that `cv` asks for, and each row's time if they go forward in time."""
+def _splits(problem: Problem, options: Options) -> tuple[Splits, np.ndarray | None, str]:
+    """The fits that `cv` asks for, each row's time if they go forward, and their description."""
     if isinstance(options.cv, Integral):
         plan = draw_folds(problem, int(options.cv), options)
-        return plan.fold_splits, plan.times
+        return plan.fold_splits, plan.times, about_folds(plan)
     if options.stratify or problem.time is not None:
         raise ValueError("stratify and time draw the folds, so cv must be a number of folds")
     times = np.arange(len(problem.y)) if isinstance(options.cv, TimeSeriesSplit) else None
@@ -211,7 +212,7 @@ def _splits(problem: Problem, options: Options) -> tuple[Splits, np.ndarray | No
             f"pass {option('independent', True)}"
         )
     check_copies_stay_together(problem, splits, remedy)
-    return splits, times
+    return splits, times, f"cross-validation on {len(splits):,} splits"
 
 
 def splits_for(problem: Problem, options: Options) -> Splits:
@@ -315,7 +316,7 @@ def cross_val_predict(
     problem = make_problem(estimator, X, y, options)
     if not offers(estimator, method):
         raise ValueError(f"this {type(estimator).__name__} has no method {method}")
-    splits, _ = _splits(problem, options)
+    splits, *_ = _splits(problem, options)
     if (np.bincount(splits.scored.rows, minlength=splits.n) != 1).any():
         raise ValueError("cross_val_predict needs a splitter that tests every row exactly once")
     predictions = dispatch.evaluate(problem.with_response(method), splits, n_jobs).predictions

@@ -81,7 +81,8 @@ def risk_interval(
     k : int, optional
         By default there are 20 folds, and 5 further fits that each leave out four of them. A k
         from 3 to 100 leaves out each fold and each pair of folds, in k(k + 1)/2 fits. With `time`
-        there are k fits, by default 10. With fewer groups than k, each group is a fold.
+        there are k fits, by default 10. With fewer groups than k, each group is a fold. The
+        default also yields to fewer rows, or times.
     level : float
         The nominal coverage.
     loss : str or function, optional

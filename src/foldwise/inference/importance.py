@@ -155,7 +155,7 @@ def importance(
     problem = make_problem(estimator, X, y, options)
     if problem.pairwise:
         raise ValueError("a precomputed kernel or distance matrix has no columns to leave out")
-    sets, scores = column_sets(problem.X, columns), problem.scores(options)
+    sets, scores = column_sets(problem.X, columns, problem.table), problem.scores(options)
     for score in scores.values():
         score.check_has_gains()
     plan = draw_plan(problem, options)
@@ -206,11 +206,15 @@ def measure_importance(
     return results
 
 
-def column_sets(X: Features, columns: Any) -> dict[Any, list[int]]:
-    """The positions of each column, or named set of columns, that is asked about."""
+def column_sets(X: Features, columns: Any, table: Features = None) -> dict[Any, list[int]]:
+    """The positions of each column, or named set of columns, that is asked about.
+
+    The user counts positions in `table`, which also has the columns that were set aside.
+    """
     if len(X.shape) != 2:
         raise ValueError(f"importance needs a table of columns, but X has shape {X.shape}")
     names = list(X.columns) if hasattr(X, "columns") else range(X.shape[1])
+    given = names if table is None else list(table.columns)
     asked = names if columns is None else columns
     sets = dict(asked) if isinstance(asked, Mapping) else _each_alone(_listed(asked))
     if not 1 <= len(sets) <= MOST_COLUMNS:
@@ -221,7 +225,7 @@ def column_sets(X: Features, columns: Any) -> dict[Any, list[int]]:
     if empty := [name for name, members in sets.items() if not _listed(members)]:
         raise ValueError(f"the set of columns {quote(empty[0])} is empty")
     return {
-        name: [place for member in _listed(members) for place in _positions(member, names)]
+        name: [place for member in _listed(members) for place in _positions(member, names, given)]
         for name, members in sets.items()
     }
 
@@ -256,6 +260,8 @@ def _typical_row(values: Any) -> int:
         return 0
     if column.dtype.kind in "iufmM":
         return int(column.sort_values(kind="stable").index[len(column) // 2])
+    if column.dtype == object:  # Cells such as lists cannot be counted as they are.
+        column = column.map(str)
     return int(column.index[(column == column.value_counts().idxmax()).argmax()])
 
 
@@ -269,10 +275,14 @@ def _each_alone(columns: list[Any]) -> dict[Any, Any]:
     return {column: [column] for column in columns}
 
 
-def _positions(column: Any, names: Any) -> list[int]:
+def _positions(column: Any, names: Any, given: Any) -> list[int]:
+    if isinstance(column, bool | np.bool_):
+        raise TypeError("columns takes names or positions, and no mask: pass X.columns[mask]")
+    is_named = all(isinstance(name, str) for name in given)
+    if is_named and isinstance(column, Integral) and 0 <= int(column) < len(given):
+        if len(given) == len(names):
+            return [int(column)]
+        column = given[column]
     if found := [place for place, name in enumerate(names) if name == column]:
         return found
-    is_named = all(isinstance(name, str) for name in names)
-    if is_named and isinstance(column, Integral) and 0 <= int(column) < len(names):
-        return [int(column)]
     raise ValueError(f"X has no column {quote(column)}: its columns are {listing(names, 12)}")

@@ -226,7 +226,7 @@ def about_estimate(predictions: Predictions, score: Score, of: str = "") -> str:
         rows = count(plan.n_distinct, "row")
     elif plan.groups is not None:
         rows += f" in {count(plan.groups.max() + 1, 'group')}"
-    how = f"on a test set of {rows}" if plan.is_test_set else f"on {rows} by {_folds(plan)}"
+    how = f"on a test set of {rows}" if plan.is_test_set else f"on {rows} by {about_folds(plan)}"
     notes = [each.sentence for each in predictions.diagnostics if each.is_note]
     return " ".join([f"We estimated the {weighted}{score.label}{of} {how}.", *notes])
 
@@ -262,7 +262,7 @@ def about_limits(plan: Plan, level: float, subject: str = "interval") -> str:
     )
 
 
-def _folds(plan: Plan) -> str:
+def about_folds(plan: Plan) -> str:
     if plan.overlaps:
         return f"{plan.n:,} held-out predictions from {plan.k} overlapping splits"
     grouped = "" if plan.groups is None else ", with no group on both sides of a split"

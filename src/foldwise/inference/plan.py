@@ -381,6 +381,9 @@ def draw_plan(problem: Problem, options: Options) -> Plan:
         if units < FEWEST_FOLDS:
             raise ValueError(f"an interval needs at least 3 groups, not {units}")
         k = min(k, units)
+    if options.k is None:  # The first of the times only trains.
+        most = len(problem.y) if problem.time is None else len(np.unique(problem.time)) - 1
+        k = max(min(k, most), FEWEST_FOLDS)
     if problem.time is None:
         budget = fits_per_repeat(max_fits, repeats, FEWEST_FOLDS)
         if options.k is None and max_fits is None:

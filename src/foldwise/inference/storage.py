@@ -41,8 +41,7 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
     plan, classes = predictions.plan, predictions.classes
     by_row = {"y": predictions.y, "sample_weight": predictions.weights}
     by_row |= {name: getattr(plan, name) for name in _OF_PLAN}
-    if (index := plan.index) is not None and index.dtype.kind in "iu" and plan.source is None:
-        by_row["index"] = None if index.hasnans else np.asarray(index.tolist())
+    by_row["index"] = _storable_index(plan)
     columns = {name: _as_arrow(values) for name, values in by_row.items() if values is not None}
     columns["folds"] = _lists(plan.folds.T.ravel(), np.full(plan.n, plan.repeats))
     rows = plan.splits.scored.rows
@@ -52,6 +51,7 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
     if classes is not None:
         columns["classes"] = _lists(classes, len(classes) * (np.arange(plan.n) == 0))
     labels = {"y": predictions.y, "classes": classes, "predict": predictions.outputs.get("predict")}
+    labels["index"] = by_row["index"]
     positive = predictions.positive
     about = {
         "format_version": FORMAT_VERSION,
@@ -71,7 +71,7 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
     buffer = pa.BufferOutputStream()
     parquet.write_table(table, buffer)
     try:
-        write_atomically(path, buffer.getvalue().to_pybytes())
+        write_atomically(Path(path).expanduser(), buffer.getvalue().to_pybytes())
     except OSError as error:
         raise type(error)(error.errno, error.strerror, os.fspath(path)) from error
 
@@ -79,7 +79,7 @@ def save(predictions: Predictions, path: str | os.PathLike) -> None:
 def load(path: str | os.PathLike) -> Predictions:
     from pyarrow import parquet
 
-    content = Path(path).read_bytes()
+    content = Path(path).expanduser().read_bytes()
     try:
         table = parquet.ParquetFile(pa.BufferReader(content)).read()
         metadata = table.schema.metadata or {}
@@ -134,6 +134,15 @@ def load(path: str | os.PathLike) -> Predictions:
             for each in about["diagnostics"]
         ),
     )
+
+
+def _storable_index(plan: Plan) -> np.ndarray | None:
+    """Whole numbers, dates or text, so that a misaligned Series is refused after loading too."""
+    index = plan.index
+    if index is None or plan.source is not None or index.nlevels > 1 or index.hasnans:
+        return None
+    values = np.asarray(index)
+    return values if values.dtype.kind in "iuM" or index.inferred_type == "string" else None
 
 
 def _with_storable_labels(predictions: Predictions) -> Predictions:

@@ -18,6 +18,7 @@ from sklearn.metrics import make_scorer
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.metrics.auc import Comparisons
+from foldwise.metrics.positive import for_class
 from foldwise.metrics.score import HeldOut, Linearised, Request, Score
 from foldwise.seeds import stream
 
@@ -320,6 +321,8 @@ def recognise(request: Request, y: np.ndarray, declaration: Declaration | None =
     if is_binary and request.response != "predict":
         # As in scikit-learn, a function that takes no pos_label gets the later class's output.
         positive = request.positive if about_class else 1
+        if positive != request.positive and (later := for_class(request.classes, positive)):
+            request = replace(request, label=f"{request.label} of the output{later}")
     unknown: dict[str, Any] = {"best": 0.0, "low": -math.inf, "pooled": None}
     unknown["by_class"] = request.classes is not None
     known = _known(request) if declaration is None else _declared(request, declaration)

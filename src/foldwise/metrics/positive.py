@@ -62,10 +62,16 @@ def class_named_by(name: Any, classes: np.ndarray, is_alone: bool = False) -> in
     >>> classes = np.array(["fraud", "not fraud"])
     >>> [class_named_by(name, classes) for name in (".pred_fraud", "prob.not.fraud", "xgb")]
     [0, 1, None]
+    >>> class_named_by("p1", np.array([0, 1])), class_named_by("p1", np.array(["p1", "p2"]))
+    (1, 0)
     """
-    words, found = _words(re.sub(r"^X(?=\d)", "", str(name))), {}
+    if classes.dtype == bool and not re.search("true|false", str(name), re.IGNORECASE):
+        classes = classes.astype(int)
+    found = {}
     for position, label in enumerate(classes):
-        own = _words(label)
+        own, words = _words(label), _words(name)
+        if own[:1].isdigit():  # As in R's X1, or H2O's p1.
+            words = re.sub(rf"^(?:{_OF_PROBABILITY})(?=\d)", "", words)
         before, match, after = f" {words} ".rpartition(f" {own} ")
         is_plain = all(re.fullmatch(_OF_PROBABILITY, word) for word in f"{before} {after}".split())
         is_suffix = not after and not own.replace(" ", "").lstrip("-").isdigit()

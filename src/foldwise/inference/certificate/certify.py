@@ -13,7 +13,15 @@ import pandas as pd
 from foldwise.cv import refit
 from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options, Problem
-from foldwise.cv.rows import as_column, as_features, check_count
+from foldwise.cv.rows import (
+    as_features,
+    as_keys,
+    as_labels,
+    check_count,
+    column_of,
+    is_frame,
+    without,
+)
 from foldwise.diagnostics.columns import row_hashes
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display import wording
@@ -144,7 +152,7 @@ def certify(
     groups : array, optional
         Rows of one group stay in one block, and only groups need be independent. The risk is then
         the expected mean loss of a new group, so groups of any size weigh equally.
-    unlabeled_groups : array, optional
+    unlabeled_groups : array or column name, optional
         The groups of the unlabelled rows, which must be new ones. Needed with `groups`.
     k : int
         The number of blocks, or that of the rows or groups if they are fewer. The first block is
@@ -187,7 +195,9 @@ def certify(
     if units.max() == 0:
         raise ValueError("certify needs at least 2 groups")
     if unlabeled is not None:
-        unlabeled = _unlabelled_rows(unlabeled, problem, problem.group_labels, unlabeled_groups)
+        if isinstance(unlabeled_groups, str):
+            unlabeled_groups = column_of(unlabeled, unlabeled_groups, "unlabeled_groups")
+        unlabeled = _unlabelled_rows(unlabeled, problem, groups, unlabeled_groups)
         new_units = _units(unlabeled_groups, "unlabeled_groups", unlabeled.shape[0])
     elif unlabeled_groups is not None:
         raise ValueError("unlabeled_groups needs unlabeled")
@@ -268,27 +278,28 @@ def _units(groups: Any, name: str, n: int) -> np.ndarray:
     """Number the groups as they appear: the order of their labels could depend on the data."""
     if groups is None:
         return np.arange(n)
-    if np.ndim(groups) > 0 and len(groups) != n:
-        raise ValueError(f"{name} must have one value for each of {n} rows, not {len(groups)}")
-    return pd.factorize(as_column(groups, name, n))[0]
+    return pd.factorize(as_labels(groups, n, name))[0]
 
 
 def _unlabelled_rows(unlabeled: Any, problem: Problem, groups: Any, new_groups: Any) -> Any:
     if np.isscalar(unlabeled):
         raise TypeError(f"unlabeled must hold rows like those of X, not {unlabeled!r}")
     rows = as_features(unlabeled)
+    if isinstance(groups, str):
+        rows = without(rows, [groups]) if is_frame(rows) and groups in rows.columns else rows
+        groups = problem.table[groups]
     if rows.shape[0] == 0 or rows.shape[1:] != problem.X.shape[1:]:
         raise ValueError(
             f"unlabeled must hold rows like those of X, which has shape {problem.X.shape}; "
             f"it has shape {rows.shape}"
         )
-    if isinstance(problem.X, pd.DataFrame):
-        columns = list(problem.X.columns)
-        if not isinstance(rows, pd.DataFrame) or list(rows.columns) != columns:
-            raise ValueError("unlabeled must be a DataFrame with the columns of X, in their order")
+    if is_frame(problem.X) and not (
+        is_frame(rows) and list(rows.columns) == list(problem.X.columns)
+    ):
+        raise ValueError("unlabeled must be a DataFrame with the columns of X, in their order")
     if (groups is None) != (new_groups is None):
         raise ValueError("with unlabeled, give both groups and unlabeled_groups, or neither")
-    if groups is not None and not set(np.ravel(groups)).isdisjoint(np.ravel(new_groups)):
+    if groups is not None and set(as_keys(groups)) & set(as_keys(new_groups)):
         raise ValueError("unlabeled_groups must be new groups, but some are also in groups")
     return rows
 
