@@ -12,7 +12,7 @@ from foldwise.cv.refit import Fits, executing, fit_afresh
 from foldwise.cv.splits import RowSets, Splits, hold_out, members, partition
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.diagnostics.suspects import Suspect
-from foldwise.display.wording import capitalised, numbers, option
+from foldwise.display.wording import capitalised, numbers, one_line, option
 from foldwise.metrics import losses
 from foldwise.metrics.losses import Response
 from foldwise.metrics.score import MeanLoss, Score
@@ -55,8 +55,7 @@ def refuse_leaks(
             try:
                 apart = fit_afresh(problem, _splits(suspect, rng), responses, executor)
             except ValueError as error:
-                cause = " ".join(str(error).split()).rstrip(".")
-                yield suspicion(suspect, options, f"it could not be measured ({cause})")
+                yield suspicion(suspect, options, f"it could not be measured ({one_line(error)})")
                 continue
             if _is_worse(apart, shuffled, judged):
                 figures = _figures([scores[0], scores[-1]], shuffled, apart)

@@ -10,13 +10,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cv import estimators
-from foldwise.cv.rows import (
-    Features,
-    as_features,
-    check_level,
-    group_numbers,
-    take,
-)
+from foldwise.cv.rows import Features, as_features, check_level, group_numbers, take
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.diagnostics.suspects import Suspect
 from foldwise.display.wording import option
@@ -155,6 +149,11 @@ class Problem:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return [*self.about_model, *self.about_rows]
+
+    @property
+    def n_units(self) -> int:
+        """The number of groups, or else of rows."""
+        return len(self.y) if self.groups is None else int(self.groups.max()) + 1
 
     def on_rows(self, rows: np.ndarray) -> "Problem":
         def cut(column: Any) -> Any:

@@ -252,7 +252,7 @@ def twin_clusters(columns: list[CodedColumn], largest: int) -> np.ndarray | None
     return clusters
 
 
-def interpolated_class(columns: list[CodedColumn], y: np.ndarray) -> tuple[object, float] | None:
+def interpolated_class(columns: list[CodedColumn], y: np.ndarray) -> tuple[int, float] | None:
     """A class with many rows on a straight line between two others, and their share of it.
 
     Columns that depend on each other can line rows up too, but they do so in every class.

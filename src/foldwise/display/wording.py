@@ -79,6 +79,17 @@ def with_limits(estimate: float, low: float, high: float, level: float | None = 
     return f"{middle} ({name}{lowest} to {highest})"
 
 
+def each_with_limits(table: Any, *columns: str) -> list[str]:
+    """For each line of a table: its estimate and limits, by default from the columns so named."""
+    lines = table[list(columns or ("estimate", "low", "high"))].to_numpy(float)
+    return ["not judged" if math.isnan(line[0]) else with_limits(*line) for line in lines]
+
+
+def one_line(error: object) -> str:
+    """An error's message as part of a sentence."""
+    return " ".join(str(error).split()).rstrip(".")
+
+
 def percent(level: float) -> str:
     return f"{100 * level:g}%"
 

@@ -46,17 +46,8 @@ ROUND = {2: 3, 3: 3, 5: 3, 10: 2}
 class RepeatedFolds(BaseCrossValidator):
     """k shuffled folds, drawn `repeats` times. Unlike `RepeatedKFold`, it keeps groups whole.
 
-    Parameters
-    ----------
-    k, repeats : int
-        The folds of one shuffle, and the number of shuffles.
-    random_state : int
-        Seeds the shuffles, so that every call of `split` gives the same folds.
-    groups : array, optional
-        The group of each row, for calls of `split` that name none.
+    Every call of `split` gives the same folds. `groups` serve the calls that name none.
 
-    Examples
-    --------
     >>> splitter = RepeatedFolds(2, repeats=3, groups=["a", "a", "b"])
     >>> sorted(test.tolist() for _, test in splitter.split(np.zeros((3, 1))))
     [[0, 1], [0, 1], [0, 1], [2], [2], [2]]
@@ -173,12 +164,8 @@ def choose_k(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
-        Cloned, never changed.
-    X : array, sparse matrix or DataFrame
-    y : array of one target per row
-    loss : str or function, optional
-        As in `cross_validate`.
+    estimator, X, y, loss, scoring, n_jobs, pos_label, independent
+        As for `risk_interval`, but with one common score at most, such as ``"f1"`` or ``"r2"``.
     max_fits : int
         The most fits to spend on choosing, at least 14. A plainly stable learner takes at most 24.
         With more fits the advice depends less on `random_state`.
@@ -186,17 +173,6 @@ def choose_k(
         Rows of one group stay in one fold, in the pilot and in the advised splitter.
     random_state : int
         Seeds the pilot, the advised splitter, and whatever is unseeded in the estimator.
-    n_jobs : int, optional
-        Processes for refitting, as in joblib.
-    scoring : str or scorer, optional
-        In place of `loss`: one of scikit-learn's common scores, such as ``"f1"`` or ``"roc_auc"``.
-    pos_label, independent
-        As for `risk_interval`.
-
-    Returns
-    -------
-    Choice
-        With `k`, `repeats`, `cv`, `reason`, `n_fits` and `table`.
 
     Examples
     --------
@@ -229,36 +205,25 @@ def choose(
     score: Score | None = None,
 ) -> Choice:
     """`choose_k` for checked inputs."""
-    groups = problem.groups
     check_count("max_fits", max_fits, FEWEST_FITS)
-    pilot = Pilot(
-        problem, score or MeanLoss.of(problem.loss, problem.classes), groups, seed, n_jobs
-    )
-    unit = "row" if groups is None else "group"
+    pilot = Pilot(problem, score or MeanLoss.of(problem.loss, problem.classes), seed, n_jobs)
+    unit = "row" if problem.groups is None else "group"
     if pilot.units < 3:
         raise ValueError(f"choosing k needs at least 3 {unit}s, not {pilot.units}")
-    pilot.extend(first_stage(max_fits))
+    pilot.extend({2: 2, max(full_pilot(max_fits)): 2})  # Two shuffles at each end come first.
     if pilot.units > USUAL[0] and not _is_plainly_stable(pilot):
         pilot.extend(full_pilot(max_fits))
     (k, repeats), reason = _advise(pilot, unit)
     if k >= pilot.units:
         k, repeats = pilot.units, 1
-    cv = RepeatedFolds(k, repeats, seed, groups)
+    cv = RepeatedFolds(k, repeats, seed, problem.groups)
     methods = (
         f"We chose {k} folds and {count(repeats, 'shuffle')} with foldwise, from a pilot of "
         f"{count(pilot.n_fits, 'fit')}. It weighs the bias from smaller training sets, and the "
         "noise of the shuffle, against the sampling error."
     )
-    return Choice(
-        k,
-        pilot.n_fits,
-        pilot.table(k),
-        repeats,
-        cv,
-        reason,
-        methods=methods,
-        diagnostics=problem.diagnostics,
-    )
+    table, found = pilot.table(k), problem.diagnostics
+    return Choice(k, pilot.n_fits, table, repeats, cv, reason, methods=methods, diagnostics=found)
 
 
 def _is_plainly_stable(pilot: "Pilot") -> bool:
@@ -316,11 +281,6 @@ def full_pilot(max_fits: int) -> dict[int, int]:
     return {k: count * max_fits // _cost(shuffles) for k, count in shuffles.items()}
 
 
-def first_stage(max_fits: int) -> dict[int, int]:
-    """Two shuffles at each end of the full pilot."""
-    return {2: 2, max(full_pilot(max_fits)): 2}
-
-
 @dataclass(frozen=True)
 class PilotRun:
     """Several shuffles into k folds.
@@ -344,19 +304,11 @@ class PilotRun:
 class Pilot:
     """The losses seen so far, and the learning curve that they imply."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        score: Score,
-        groups: np.ndarray | None,
-        seed: int,
-        n_jobs: int | None,
-    ) -> None:
-        self.units = len(problem.y) if groups is None else int(groups.max()) + 1
+    def __init__(self, problem: Problem, score: Score, seed: int, n_jobs: int | None) -> None:
+        self.units = problem.n_units
         self.n_fits = 0
         self.runs: list[PilotRun] = []
-        self._problem, self._groups, self._n_jobs = problem, groups, n_jobs
-        self._score = score
+        self._problem, self._score, self._n_jobs = problem, score, n_jobs
         self._rng = stream(seed, "choose_k")
         self._losses: dict[int, list[np.ndarray]] = {}
 
@@ -370,7 +322,7 @@ class Pilot:
         if not ks:
             return
         splits = hold_out(
-            n, [fold for k in ks for fold in partition(n, k, self._rng, self._groups)]
+            n, [fold for k in ks for fold in partition(n, k, self._rng, self._problem.groups)]
         )
         problem = self._problem.with_response(self._score.response)
         outputs = evaluate(problem, splits, self._n_jobs).predictions
@@ -420,8 +372,8 @@ class Pilot:
 
     def _run(self, k: int) -> PilotRun:
         losses = np.array(self._losses[k])
-        total = np.mean([sampling_variance(own, self._groups) for own in losses])
+        total = np.mean([sampling_variance(own, self._problem.groups) for own in losses])
         deviations = losses - losses.mean(axis=0)
-        within = sum(sampling_variance(own, self._groups) for own in deviations)
+        within = sum(sampling_variance(own, self._problem.groups) for own in deviations)
         share = within / (len(losses) - 1) / total if total and len(losses) > 1 else 0.0
         return PilotRun(k, len(losses), float(losses.mean()), math.sqrt(total), float(share))

@@ -94,17 +94,13 @@ def _despite_reversal(
     # "Yes" sorts before "no" only by its capital.
     if named is None and obvious == 0 and str(classes[0]).casefold() > str(classes[1]).casefold():
         return 0
-    own, other = classes[position], classes[1 - position]
+    own, other = classes[[position, 1 - position]].tolist()
     raise ValueError(
         f"the scores would be read as those of {quote(own)}, but they are higher for "
         f"{quote(other)}: the AUC would be {area:.2f}, and not {1 - area:.2f}. Say which class "
         "they are for, with "
-        f"{option('pos_label', _typed(other))} or {option('pos_label', _typed(own))}"
+        f"{option('pos_label', other)} or {option('pos_label', own)}"
     )
-
-
-def _typed(label: Any) -> Any:
-    return label.item() if isinstance(label, np.generic) else label
 
 
 def _is_confidence(

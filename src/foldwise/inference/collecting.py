@@ -46,6 +46,7 @@ from foldwise.metrics.positive import as_class
 MOST_NUMBERED_CLASSES = 20
 ROUNDING = 0.01
 """How far from 1 probabilities may sum: a text file often holds them to three digits."""
+_NO_OUTPUTS = "give at least one of predict, predict_proba and decision_function"
 Place = Callable[[np.ndarray], str]
 """Says where the first marked entry is."""
 USUAL, STRAY = 0.9, 0.5
@@ -54,14 +55,9 @@ FEWEST_VALUES = 15
 """With fewer distinct outputs, as a stump has, one changed split can undo the correlation."""
 
 
-def by_method(predict: Any, predict_proba: Any, decision_function: Any) -> dict[Any, Any]:
-    """The outputs that were given."""
-    given = {
-        "predict": predict,
-        "predict_proba": predict_proba,
-        "decision_function": decision_function,
-    }
-    return {method: values for method, values in given.items() if values is not None}
+def outputs_among(arguments: Mapping[str, Any]) -> dict[Response, Any]:
+    """The outputs that were given among a function's arguments, by method."""
+    return {name: arguments[name] for name in get_args(Response) if arguments[name] is not None}
 
 
 def from_rows(
@@ -71,7 +67,8 @@ def from_rows(
 
     `rows` names each line's row, where a row has several.
     """
-    _check_given(given)
+    if not given:
+        raise ValueError(_NO_OUTPUTS)
     folds = list(folds) if isinstance(folds, Iterator) else folds
     per_line = {name: getattr(options, name) for name in PER_ROW}
     index = shared_index({"y": y, **given, "folds": folds, "rows": rows, **per_line})
@@ -100,18 +97,18 @@ def from_rows(
         plan = replace(runs.of_test_set(y, options.groups, options.time), index=index)
         entries = {method: values.copy() for method, values in outputs.items()}
         return checked(plan, entries, options)
-    if rows is None:
-        if not options.independent:
-            runs.refuse_repeats(folds, y)
-        run, lines = runs.of_labels(folds, np.arange(n), outputs)
-        entries = {method: values[lines] for method, values in outputs.items()}
-        return _of_run(run, y, entries, options, index, checked)
-    per_line = {name: getattr(options, name) for name in PER_ROW}
-    row_names, firsts, numbers = runs.row_numbers(rows, {"y": y, **per_line}, n)
+    numbers = firsts = np.arange(n)
+    if rows is not None:
+        per_line = {name: getattr(options, name) for name in PER_ROW}
+        row_names, firsts, numbers = runs.row_numbers(rows, {"y": y, **per_line}, n)
+        options = replace(_on_rows(options, firsts), row_names=row_names)
+    elif not options.independent:
+        runs.refuse_repeats(folds, y)
     run, lines = runs.of_labels(folds, numbers, outputs)
     entries = {method: values[lines] for method, values in outputs.items()}
-    options = replace(_on_rows(options, firsts), row_names=row_names)
     found = _of_run(run, y[firsts], entries, options, index, checked)
+    if rows is None:
+        return found
     source = firsts if found.plan.source is None else firsts[found.plan.source]
     return replace(found, plan=replace(found.plan, source=source, n_source=n))
 
@@ -148,7 +145,7 @@ def from_cross_validate(result: Any, X: Any, y: Any, options: Options) -> Predic
                 for fit, (model, train) in enumerate(zip(models, indices["train"], strict=True))
             ]
         )
-        for method in _shared_methods(models, rows.classes)
+        for method in shared_methods(models, rows.classes)
     }
     options = replace(options, groups=groups, time=rows.time, sample_weight=rows.weights)
     collected = _of_run(run, rows.y.copy(), entries, options, rows.index, partial(_as_made, rows))
@@ -163,7 +160,7 @@ def _as_made(rows: Problem, plan: Plan, outputs: Entries, options: Options) -> P
     return replace(found, row_names=options.row_names, positive=rows.positive, table=rows.table)
 
 
-def _shared_methods(models: Any, classes: np.ndarray | None) -> list[Response]:
+def shared_methods(models: Any, classes: np.ndarray | None) -> list[Response]:
     """A model that has not seen every class has no decision value for the others."""
     if classes is None:
         return ["predict"]
@@ -232,28 +229,20 @@ def from_plan(plan: Plan, frame: Any, given: Mapping[Any, Any], options: Options
     """From a frame with a line for each fit and row, or from one array per fit."""
     labels = _labels(plan.y, options)
     options = replace(options, independent=True)  # The plan has decided what belongs together.
-    if frame is None:
-        given = {
-            method: list(each) if isinstance(each, Iterator) else each
-            for method, each in given.items()
-        }
-        entries = _from_fits(plan.splits, given, labels, plan.index)
-        names = {method: _name_of(next(iter(by_fit))) for method, by_fit in given.items()}
-        _check_given(entries)
-        return _checked(plan, entries, options, names)
-    if given:
-        raise ValueError("give either a frame or lists of outputs, not both")
-    return _checked(plan, to_entries(frame, plan.splits, plan.y, labels), options, {})
+    if frame is not None:
+        if given:
+            raise ValueError("give either a frame or lists of outputs, not both")
+        return _checked(plan, to_entries(frame, plan.splits, plan.y, labels), options, {})
+    if not given:
+        raise ValueError(_NO_OUTPUTS)
+    given = {m: list(each) if isinstance(each, Iterator) else each for m, each in given.items()}
+    entries = _from_fits(plan.splits, given, labels, plan.index)
+    return _checked(plan, entries, options, _names(given))
 
 
 def _labels(y: np.ndarray, options: Options) -> np.ndarray:
     """The classes, in the order of the outputs' columns."""
     return classes_of(y) if options.classes is None else as_column(options.classes, "classes")
-
-
-def _check_given(outputs: Mapping[Any, Any]) -> None:
-    if not outputs:
-        raise ValueError("give at least one of predict, predict_proba and decision_function")
 
 
 def _from_fits(

@@ -5,7 +5,7 @@ import inspect
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ from foldwise.cv.leakage import LeakError, check_copies_stay_together
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_order
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import distinct_labels, listing, option
+from foldwise.display.wording import distinct_labels, listing, one_line, option
 from foldwise.inference.comparison import Comparison, check_baseline, rank
 from foldwise.inference.fitting import executing_plan, fit_each, predict_fixed
 from foldwise.inference.influences import influences_of_all, naming
@@ -45,6 +45,7 @@ from foldwise.metrics.losses import Loss, RowLoss, Task
 from foldwise.seeds import as_seed
 
 MOST_CANDIDATES, MOST_TRIED = 2000, 20
+_NO_FOLDS = (None, None, 1, None)
 SEARCHES = (GridSearchCV, RandomizedSearchCV)
 
 
@@ -93,30 +94,13 @@ def compare(
     X : array, sparse matrix or DataFrame
     y : array of one target per row
         Neither is needed if every candidate is `Predictions`.
-    scoring : str, scorer, list or dict, optional
-        As for `risk_interval`. The highest score wins.
-    loss : str or function, optional
-        As for `risk_interval`, in place of `scoring`. The lowest mean loss wins.
-    k : int, optional
-        As for `risk_interval`. By default a candidate costs 25 fits, or 10 with `time`.
-    level : float
-        The nominal coverage: of each interval, and of all the gaps' limits together.
-    groups : array, optional
-        Rows of one group stay in one fold, and only groups count as independent.
-    sample_weight : array, optional
-        Each row's weight in the score.
-    params : dict, optional
-        Arguments for every candidate's `fit`, cut to the training rows.
-    stratify : bool, optional
-        Whether each fold gets an even share of each class. By default it does for a classifier.
-    time : array, optional
-        A number or date per row. Models are tested only on rows later than their training rows.
-    random_state : int
-        Seeds the folds, the resampling, and whatever is unseeded in a candidate or a search.
-    n_jobs : int, optional
-        Processes for refitting, as in joblib.
-    max_fits, repeats, gap, cache, progress, threshold
+    scoring, loss, threshold, pos_label, level
+        As for `risk_interval`. The highest score wins, or the lowest mean loss. `level` holds for
+        each interval, and for all the gaps' limits together.
+    k, max_fits, repeats, stratify, groups, time, gap, independent
         As for `risk_interval`. `max_fits` counts the fits of one candidate.
+    sample_weight, params, random_state, n_jobs, cache, progress
+        As for `risk_interval`. Every candidate gets the `params`, and the seed is a search's too.
     baseline : name, optional
         The candidate, such as the model in use, over which the others' gains are wanted.
     margin : float or dict
@@ -125,8 +109,6 @@ def compare(
     by : array or column name, optional
         Each row's segment, such as its region, for the gains over the baseline in each. A column
         that is named here stays a feature.
-    pos_label, independent
-        As for `risk_interval`.
 
     Returns
     -------
@@ -157,18 +139,20 @@ def compare(
         if n_jobs is None:
             options = replace(options, n_jobs=estimators.n_jobs)
         may_fail = estimators.error_score != "raise"
-        doubts = about_search(estimators, options)
+        doubts = _about_search(estimators, options)
         _check_own_splitter(estimators.cv, options)
     first = at_each_threshold(options)[0]
-    rows, plan = rows_and_plan(candidates, X, y, first)
-    _check_margins(margin, rows, first)
+    rows, plan = _rows_and_plan(candidates, X, y, first)
+    if isinstance(margin, Mapping):
+        names = first.scores(rows.y, rows.classes, lambda method: True)
+        if unknown := [name for name in margin if name not in names]:
+            raise ValueError(
+                f"margin names {listing(unknown)}, but the scores are {listing(names)}"
+            )
     segments = None if by is None else {"by": segments_of(plan, rows.table, by, "by")}
-    fitted = predict_all(candidates, rows, plan, first, may_fail)
-    models = fitted.predictions
+    models, seeded, about_fits = _predict_all(candidates, rows, plan, first, may_fail)
     if baseline is not None and (baseline not in models or len(models) == 1):
-        raise ValueError(
-            f"nothing can be set against the baseline. {fitted.diagnostics[0].sentence}"
-        )
+        raise ValueError(f"nothing can be set against the baseline. {about_fits[0].sentence}")
 
     def ask(options: Options) -> dict[str, Comparison]:
         scores, results = [scores_of(model, options) for model in models.values()], {}
@@ -181,20 +165,11 @@ def compare(
             values = influences_of_all(models, [own[name] for own in scores])
             own = margin.get(name, 0) if isinstance(margin, Mapping) else margin
             result = rank(models, values, level, random_state, baseline, own, segments)
-            found = [*doubts, *fitted.diagnostics, *result.diagnostics]
-            results[name] = replace(result, estimators=fitted.estimators, diagnostics=found)
+            found = [*doubts, *about_fits, *result.diagnostics]
+            results[name] = replace(result, estimators=seeded, diagnostics=found)
         return results
 
     return answer(ask, options, next(iter(models.values())))
-
-
-def _check_margins(margin: Any, rows: Problem, options: Options) -> None:
-    if isinstance(margin, Mapping):
-        names = options.scores(rows.y, rows.classes, lambda method: True)
-        if unknown := [name for name in margin if name not in names]:
-            raise ValueError(
-                f"margin names {listing(unknown)}, but the scores are {listing(names)}"
-            )
 
 
 def named_candidates(estimators: Any, seed: int) -> dict[Any, Any]:
@@ -232,18 +207,17 @@ def _check_own_splitter(cv: Any, options: Options) -> None:
         )
 
 
-def about_search(search: Any, options: Options) -> list[Diagnostic]:
+def _about_search(search: Any, options: Options) -> list[Diagnostic]:
     """Where the comparison differs from what the search itself would do."""
-    has_score = options.scoring is not None or options.loss is not None
-    found = []
     model = search.estimator[-1] if isinstance(search.estimator, Pipeline) else search.estimator
-    if not has_score and getattr(type(model), "score", None) is not ClassifierMixin.score:
-        sentence = (
-            "The search has no scoring, so it would use its estimator's own score method, such as "
-            "R². These figures are not that score, but the default loss. Pass scoring to choose."
-        )
-        found.append(Diagnostic("default_loss", sentence))
-    return found
+    has_score = options.scoring is not None or options.loss is not None
+    if has_score or getattr(type(model), "score", None) is ClassifierMixin.score:
+        return []
+    sentence = (
+        "The search has no scoring, so it would use its estimator's own score method, such as "
+        "R². These figures are not that score, but the default loss. Pass scoring to choose."
+    )
+    return [Diagnostic("default_loss", sentence)]
 
 
 def _from_search(search: GridSearchCV | RandomizedSearchCV, seed: int) -> dict[str, Any]:
@@ -284,55 +258,38 @@ def _as_text(value: Any) -> str:
     return " ".join(str(value).split())
 
 
-@dataclass
-class Candidates:
-    """The candidates' predictions, in the order given, and each estimator as it was seeded."""
-
-    predictions: dict[Any, Predictions]
-    estimators: dict[Any, Any]
-    diagnostics: list[Diagnostic]
-
-
-def rows_and_plan(
+def _rows_and_plan(
     candidates: dict[Any, Any], X: Any, y: Any, options: Options
 ) -> tuple[Problem, Plan]:
     """What all candidates share. Predictions bring their own, and the arguments must agree."""
     given = {name: each for name, each in candidates.items() if isinstance(each, Predictions)}
-    asks_for_plan = any(
-        getattr(options, name) is not None for name in ("groups", "time", "max_fits")
-    )
-    asks_for_plan |= (options.k, options.repeats, options.stratify) != (None, 1, None)
+    asks_for_folds = (options.k, options.max_fits, options.repeats, options.stratify) != _NO_FOLDS
+    asks_for_plan = asks_for_folds or options.groups is not None or options.time is not None
     if options.groups is None:
         own_groups = (each.plan.groups for each in given.values() if each.plan.groups is not None)
         options = replace(options, groups=next(own_groups, None))
     rows = _shared_rows(candidates, given, X, y, options)
     refits = any(not isinstance(c, Predictions | FrozenEstimator) for c in candidates.values())
     plan = _shared_plan(rows, given, options, asks_for_plan, refits)
-    if plan.is_test_set and len(given) == len(candidates):
-        if (options.k, options.max_fits, options.repeats, options.stratify) != (
-            None,
-            None,
-            1,
-            None,
-        ):
-            raise ValueError("a test set has no folds, so no k, max_fits, repeats or stratify")
-    elif any(not each.plan.is_test_set for each in given.values()):
+    if asks_for_folds and plan.is_test_set and len(given) == len(candidates):
+        raise ValueError("a test set has no folds, so no k, max_fits, repeats or stratify")
+    if any(not each.plan.is_test_set for each in given.values()):
         check_copies_stay_together(rows, plan.splits, "Remove the copies, and predict again.")
     return replace(rows, suspects=()) if plan.in_time_order else rows, plan
 
 
-def predict_all(
+def _predict_all(
     candidates: dict[Any, Any], rows: Problem, plan: Plan, options: Options, may_fail: bool
-) -> Candidates:
-    """With `may_fail`, a candidate whose fits fail is left out, unless all do."""
+) -> tuple[dict[Any, Predictions], dict[Any, Any], list[Diagnostic]]:
+    """The predictions in the order given, each estimator as it was seeded, and any doubts.
+
+    With `may_fail`, a candidate whose fits fail is left out, unless all do.
+    """
     given = {name: each for name, each in candidates.items() if isinstance(each, Predictions)}
     options = replace(options, groups=rows.group_labels)
     ready, problems, wanted = dict(given), dict[Any, Problem](), {}
     # Of a long list, so many spread over it are enough to show a leak.
-    tried, cleared = (
-        list(candidates)[:: math.ceil(len(candidates) / MOST_TRIED)],
-        replace(rows, suspects=()),
-    )
+    tried = list(candidates)[:: math.ceil(len(candidates) / MOST_TRIED)]
     for name, candidate in candidates.items():
         with naming(name):  # A bad score is refused before the long work.
             if isinstance(candidate, FrozenEstimator):
@@ -340,9 +297,8 @@ def predict_all(
             if name in ready:
                 scores_of(ready[name], options)
             else:
-                problems[name] = with_estimator(
-                    rows if name in tried else cleared, candidate, options
-                )
+                own = rows if name in tried else replace(rows, suspects=())
+                problems[name] = with_estimator(own, candidate, options)
                 # An AUC may need probabilities of one candidate and decision values of another.
                 wanted[name] = tuple(each.needs for each in problems[name].scores(options).values())
     for name, each in ready.items():
@@ -364,7 +320,7 @@ def predict_all(
                 with naming(name):
                     raise fitted
     seeded = candidates | {name: problem.estimator for name, problem in problems.items()}
-    return Candidates(
+    return (
         {name: ready[name] for name in candidates if name in ready},
         {name: seeded[name] for name in candidates if name in ready and name not in given},
         [*_about_failures(failures), *about_fitted({n: candidates[n] for n in problems})],
@@ -477,7 +433,7 @@ def _weights(given: dict[Any, Predictions], weights: np.ndarray | None) -> np.nd
 def _about_failures(failures: dict[Any, ValueError]) -> list[Diagnostic]:
     if not failures:
         return []
-    cause = " ".join(str(next(iter(failures.values()))).split()).rstrip(".")
+    cause = one_line(next(iter(failures.values())))
     sentence = f"Left out {listing(failures, 3)}, which could not be fitted: {cause}."
     return [Diagnostic("failed_candidates", sentence)]
 

@@ -14,12 +14,12 @@ from foldwise.display.wording import (
     capitalised,
     count,
     distinct_labels,
+    each_with_limits,
     listing,
     option,
     percent,
     printable,
     quote,
-    with_limits,
 )
 from foldwise.inference.gaps import difference_limits, gap_limits, level_against, selected_limits
 from foldwise.inference.influences import Influences
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 GOOD = ("better", "no worse")
 _GAINS = ["gain", "gain_low", "gain_high"]
-_ABOUT_SEGMENTS = " The gains in the segments have limits that hold for all segments at once."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,18 +65,12 @@ class Comparison(Result):
     passed : bool or None
         With a `baseline`: whether each other candidate is "better" or "no worse" on all rows, and
         "worse" in no segment.
-    methods : str
-        How the comparison was made, in sentences for a paper's methods section.
-    level : float
-        The nominal coverage.
     n_fits : int
         The number of models behind the comparison.
     estimators : dict
         Each estimator by name, seeded as it was here and not fitted.
-    warnings : list of str
-        Reasons to doubt the comparison, as sentences; empty when all is well.
-    diagnostics : list of Diagnostic
-        The same reasons, each with a `code` and its `rows`.
+    level, methods, warnings, diagnostics
+        As for `RiskInterval`.
     """
 
     table: pd.DataFrame
@@ -107,17 +100,7 @@ class Comparison(Result):
         return super().to_dict() | {"passed": self.passed}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each candidate's gap to the winner, or with a baseline its gains, and the limits.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, optional
-            Where to draw; by default, a new pyplot figure.
-
-        Returns
-        -------
-        matplotlib Axes
-        """
+        """Draw the gaps to the winner, or the gains over a baseline, on `ax` or a new figure."""
         from foldwise.display.forest import forest
 
         measure = f"{self.label}\n({percent(self.level)} limits for all at once)"
@@ -200,15 +183,15 @@ class Comparison(Result):
 
     def cells(self) -> pd.DataFrame:
         """The table as it is printed: a row of text for each candidate."""
-        label, rows = self.label, list(self.table.itertuples())
-        gaps = [with_limits(row.gap, row.gap_low, row.gap_high) for row in rows[1:]]
-        verdicts = ["tied" if row.gap_low <= 0 else "worse" for row in rows[1:]]
+        table = self.table
+        verdicts = np.where(table["gap_low"] <= 0, "tied", "worse")
+        gaps = each_with_limits(table, "gap", "gap_low", "gap_high")
         cells = pd.DataFrame(
             {
-                "Model": distinct_labels(self.table["name"]),
-                capitalised(label): [with_limits(row.estimate, row.low, row.high) for row in rows],
-                "Behind the leader by": ["", *gaps],
-                "Verdict": ["leads", *verdicts],
+                "Model": distinct_labels(table["name"]),
+                capitalised(self.label): each_with_limits(table),
+                "Behind the leader by": ["", *gaps[1:]],
+                "Verdict": ["leads", *verdicts[1:]],
             }
         )
         return cells if self.versus is None else cells.iloc[:, :2]
@@ -234,17 +217,11 @@ def rank(
     winner = int(order[0])
     intervals = [interval(*own, level) for own in zip(values, models.values(), strict=True)]
     gaps = gap_limits(values, winner, level, stream(seed, "gaps"))
-    table = pd.DataFrame(
-        {
-            "name": pd.Series(names, dtype=object),
-            "estimate": [own.estimate for own in intervals],
-            "low": [own.low for own in intervals],
-            "high": [own.high for own in intervals],
-            "gap": gaps[:, 0],
-            "gap_low": gaps[:, 1],
-            "gap_high": gaps[:, 2],
-        }
-    )
+    lines = [
+        (own.estimate, own.low, own.high, *gap) for own, gap in zip(intervals, gaps, strict=True)
+    ]
+    table = pd.DataFrame(lines, columns=["estimate", "low", "high", "gap", "gap_low", "gap_high"])
+    table.insert(0, "name", pd.Series(names, dtype=object))
     table = table.iloc[order].reset_index(drop=True)
     n_fits = sum(own.n_fits for own in intervals)
     corrected = selected_limits(values, winner, level, stream(seed, "optimism"))
@@ -254,12 +231,20 @@ def rank(
     )
     doubts = {names[i]: intervals[i].diagnostics for i in order}
     diagnostics, gains, by_segment = merged(doubts, "risk_interval gives them"), None, None
-    if baseline is not None:
+    joint = "Differences are paired, with limits that hold for all of them at once"
+    if baseline is None:
+        joint += ", and the score of the best model is corrected for its having been chosen."
+    else:
+        joint += f", from the baseline {quote(baseline)}"
+        joint += f"; the margin of non-inferiority was {margin:g}." if margin else "."
         rng = stream(seed, "gains")
         gains = gains_over(models, values, baseline, margin, level, rng)
         if segments:
             by_segment, found = _in_segments(models, values, segments, baseline, margin, level, rng)
             diagnostics += found
+            joint += " The gains in the segments have limits that hold for all segments at once."
+    best = models[names[winner]]
+    how = about_estimate(best, score, f" of {count(len(values), 'model')}")
     return Comparison(
         table=table,
         best=names[winner],
@@ -268,30 +253,12 @@ def rank(
         level=level,
         n_fits=n_fits,
         diagnostics=diagnostics,
-        methods=_methods(models[names[winner]], values, level, baseline, margin)
-        + ("" if by_segment is None else _ABOUT_SEGMENTS),
+        methods=f"{how} {about_limits(best.plan, level, 'limits')} {joint}",
         versus=gains,
         baseline=baseline,
         margin=margin,
         segments=by_segment,
     )
-
-
-def _methods(
-    predictions: Predictions,
-    values: Sequence[Influences],
-    level: float,
-    baseline: Any,
-    margin: float,
-) -> str:
-    estimate = about_estimate(predictions, values[0].score, f" of {count(len(values), 'model')}")
-    joint = "Differences are paired, with limits that hold for all of them at once"
-    if baseline is None:
-        joint += ", and the score of the best model is corrected for its having been chosen."
-    else:
-        joint += f", from the baseline {quote(baseline)}"
-        joint += f"; the margin of non-inferiority was {margin:g}." if margin else "."
-    return f"{estimate} {about_limits(predictions.plan, level, 'limits')} {joint}"
 
 
 def check_baseline(baseline: Any, margin: Any, names: Collection[Any]) -> None:
@@ -401,7 +368,5 @@ def versus_cells(versus: pd.DataFrame, measure: str, level: float) -> pd.DataFra
         cells["Model"] = list(map(printable, versus["name"]))
         cells["Segment"] = list(map(printable, versus["segment"]))
         cells["Rows"] = [f"{rows:,}" for rows in versus["rows"]]
-    cells[f"Gain in {measure} ({percent(level)} limits)"] = [
-        "not judged" if np.isnan(row[0]) else with_limits(*row) for row in versus[_GAINS].to_numpy()
-    ]
+    cells[f"Gain in {measure} ({percent(level)} limits)"] = each_with_limits(versus, *_GAINS)
     return pd.DataFrame(cells | {"Verdict": versus["verdict"].tolist()})

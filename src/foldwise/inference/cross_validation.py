@@ -16,7 +16,7 @@ from foldwise.cv.leakage import LeakError, check_copies_stay_together, seen_in_t
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import group_numbers
 from foldwise.cv.splits import Splits, as_splits, hold_out, leave_one_out, members
-from foldwise.diagnostics.diagnostic import Diagnostic, unsaid
+from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.diagnostics.over_time import in_errors, in_losses
 from foldwise.display.wording import number, option
 from foldwise.engines import dispatch
@@ -54,10 +54,8 @@ class CrossValidation(Result):
         The loss or score.
     why_refitted : str or None
         Why no fast engine ran.
-    warnings : list of str
-        Reasons to doubt the estimate, as sentences; empty when all is well.
-    diagnostics : list of Diagnostic
-        The same reasons, each with a `code` and its `rows`.
+    methods, warnings, diagnostics
+        As for `RiskInterval`.
     """
 
     estimate: float
@@ -100,10 +98,9 @@ def cross_validate(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
-        Cloned, never changed.
-    X : array, sparse matrix or DataFrame
-    y : array of one target per row
+    estimator, X, y, sample_weight, params, stratify, time, gap, random_state, n_jobs
+    threshold, pos_label, independent
+        As for `risk_interval`, but with one threshold at most. The seed is a splitter's too.
     cv : int, "loo", splitter or iterable
         A number of shuffled folds, leave-one-out, or a scikit-learn splitter or (train, test) pairs
         of indices, used as given. `stratify` and `time` need a number.
@@ -118,25 +115,6 @@ def cross_validate(
     groups : array, optional
         Rows of one group stay in one fold; ``"loo"`` leaves one group out. A group splitter inside
         the estimator gets the groups of its training rows.
-    sample_weight : array, optional
-        Each row's weight in the score. To weigh rows in the fit too, pass them in `params`.
-    params : dict, optional
-        Arguments for `fit`. Those with one entry per row are cut to the training rows.
-    stratify : bool, optional
-        Whether each fold gets an even share of each class. By default it does for a classifier.
-    time : array, optional
-        A number or date per row. Up to a third of the times only trains; the rest is cut into
-        folds, each tested by a model trained on strictly earlier rows.
-    random_state : int
-        Seeds the folds, and whatever is unseeded in the estimator or the splitter.
-    n_jobs : int, optional
-        Processes for refitting, as in joblib.
-    gap : number or timedelta, optional
-        With `time`, the span that is left out between the training rows and the test rows.
-    threshold : float, optional
-        As for `risk_interval`.
-    pos_label, independent
-        As for `risk_interval`.
 
     Returns
     -------
@@ -169,7 +147,7 @@ def cross_validate(
         if times is not None:
             if isinstance(score, Explained):
                 value = score.value(tested.y, predictions, weights, periods=tested.split)
-            doubts += unsaid(_over_time(score, tested, times[rows]), found)
+            doubts += _over_time(score, tested, times[rows])
         estimate = 0.0 - value if score.is_loss else value
         doubts += against_constant(score, tested.y, weights, [estimate])
         results[name] = CrossValidation(
@@ -247,11 +225,8 @@ def _value(score: Score, splits: SplitOutputs) -> tuple[float, np.ndarray | None
         losses = score.loss(y, predictions, score.classes)
         return score.of_losses(losses, weights), losses, []
     may_pool, doubts = bool(score.pooled), list[Diagnostic]()
-    if (
-        isinstance(score, GeneralScore)
-        and not score.ranks
-        and score.is_sum(y, predictions, weights)
-    ):
+    sample = y, predictions, weights
+    if isinstance(score, GeneralScore) and not score.ranks and score.is_sum(*sample):
         sentence = (
             f"The {score.label} is a sum over the rows. This is its total over all tested "
             "rows, whereas scikit-learn gives each split's."
@@ -262,11 +237,7 @@ def _value(score: Score, splits: SplitOutputs) -> tuple[float, np.ndarray | None
     if not may_pool:
         value, left_out = mean_over_splits(score, splits)
         return value, None, doubts + left_out
-    return (
-        score.value(y, predictions, weights),
-        None,
-        doubts + score.caveats(y, predictions, weights),
-    )
+    return score.value(*sample), None, doubts + score.caveats(*sample)
 
 
 def _over_time(score: Score, splits: SplitOutputs, times: np.ndarray) -> list[Diagnostic]:

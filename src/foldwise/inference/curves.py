@@ -12,10 +12,10 @@ from foldwise.display.showing import all_passed
 from foldwise.display.wording import (
     capitalised,
     count,
+    each_with_limits,
     percent,
     printable,
     quote,
-    with_limits,
 )
 from foldwise.inference.predictions import (
     Predictions,
@@ -69,10 +69,7 @@ class ThresholdCurve(Result):
         cells = {"Threshold": [f"{each:g}" for each in table["threshold"]]}
         if "name" in table:
             cells["Name"] = list(map(printable, table["name"]))
-        cells[f"{capitalised(self.label)} ({percent(self.level)} limits)"] = [
-            "not judged" if np.isnan(row[0]) else with_limits(*row)
-            for row in table[_ENDS].to_numpy()
-        ]
+        cells[f"{capitalised(self.label)} ({percent(self.level)} limits)"] = each_with_limits(table)
         if "verdict" in table:
             cells["Verdict"] = table["verdict"].fillna("baseline").tolist()
         return pd.DataFrame(cells)
@@ -81,7 +78,7 @@ class ThresholdCurve(Result):
         """Draw the curve on `ax`, or else on a new pyplot figure, and return the axes."""
         from foldwise.display.theme import BLACK, GREY, band
 
-        axes, table = _or_new(ax), self.table.sort_values("threshold", kind="stable")
+        axes, table = new_axes(ax), self.table.sort_values("threshold", kind="stable")
         lines, label = {"model": table}, f"{self.label}, with {percent(self.level)} limits"
         if "name" in table:
             lines = {quote(name): own for name, own in table.groupby("name", sort=False)}
@@ -94,7 +91,7 @@ class ThresholdCurve(Result):
             limits = axes.get_ylim()  # Treating all falls far below the rest.
             axes.plot(table["threshold"], table["treat_all"], "--", color=GREY, label="treat all")
             axes.set_ylim(limits)
-        return _labelled(axes, "threshold", label)
+        return labelled(axes, "threshold", label)
 
 
 def over_thresholds(
@@ -156,7 +153,7 @@ def plot_calibration(predictions: Predictions, ax: "Axes | None", pos_label: Any
         raise ValueError("a calibration plot needs predict_proba, which these predictions lack")
     if pos_label is not None:
         position_of(pos_label, classes)
-    runs, axes = held_out(predictions, "predict_proba"), _or_new(ax)
+    runs, axes = held_out(predictions, "predict_proba"), new_axes(ax)
     y, weights = np.tile(runs[0].y, len(runs)), np.tile(runs[0].weights, len(runs))
     probabilities = np.concatenate([run.own for run in runs])
     if len(classes) == 2:
@@ -170,7 +167,7 @@ def plot_calibration(predictions: Predictions, ax: "Axes | None", pos_label: Any
         axes.plot(*points, label=f"class {quote(classes[position])}", **style)
     top = max(*axes.dataLim.max, 0.01)
     axes.plot([0, top], [0, top], "--", color=GREY, linewidth=0.8, label="calibrated")
-    return _labelled(axes, "predicted probability", "observed share")
+    return labelled(axes, "predicted probability", "observed share")
 
 
 def _binned(
@@ -187,7 +184,7 @@ def _binned(
     return [each[totals > 0] / totals[totals > 0] for each in sums]
 
 
-def _or_new(ax: "Axes | None") -> "Axes":
+def new_axes(ax: "Axes | None") -> "Axes":
     if ax is not None:
         return ax
     from matplotlib import pyplot
@@ -203,7 +200,7 @@ def _styles(lines: int) -> list[dict[str, Any]]:
     return [{"color": colour, "marker": marker} for colour, marker in styles]
 
 
-def _labelled(axes: "Axes", across: str, up: str) -> "Axes":
+def labelled(axes: "Axes", across: str, up: str) -> "Axes":
     axes.set_xlabel(across)
     axes.set_ylabel(up, parse_math=False)
     for text in axes.legend(frameon=False).get_texts():

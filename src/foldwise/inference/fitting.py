@@ -23,7 +23,7 @@ from foldwise.cv.rows import (
 )
 from foldwise.display.wording import listing, option
 from foldwise.engines.dispatch import Candidate, fit_splits, predict_candidates
-from foldwise.inference.collecting import MOST_NUMBERED_CLASSES
+from foldwise.inference.collecting import MOST_NUMBERED_CLASSES, shared_methods
 from foldwise.inference.plan import (
     FEWEST_FOLDS,
     MOST_FOLDS,
@@ -176,18 +176,12 @@ def make_plan(
     Parameters
     ----------
     y : array of one target per row
-    k, max_fits, repeats, groups, time, gap, stratify, random_state
+    k, max_fits, repeats, groups, time, gap, stratify, random_state, independent
         As for `risk_interval`, which makes these very fits. With no estimator to tell the task,
         text, or whole numbers of at most 20 values, are taken for classes, and stratified.
     folds : array, optional
         Each row's fold in a run that you have made already. The plan starts with that run's fits,
         in the sorted order of the folds' labels.
-    independent : bool
-        As for `risk_interval`.
-
-    Returns
-    -------
-    Plan
 
     Examples
     --------
@@ -247,10 +241,6 @@ def fit_folds(
 
     The parameters are those of `risk_interval`. The outputs are those of `predict`, and of
     `predict_proba` and `decision_function` if the estimator has them.
-
-    Returns
-    -------
-    Predictions
 
     Examples
     --------
@@ -344,11 +334,8 @@ def predict_fixed(model: Any, X: Features, y: np.ndarray) -> Predictions:
             raise ValueError(f"the model's classes, {listing(known)}, do not occur in y")
         classes = np.union1d(classes_of(y), known)
     problem = Problem(model, X, y, classes, NAMED["squared"])
-    methods = [m for m in get_args(Response) if hasattr(model, m) and classes is not None]
-    if classes is not None and len(known) < len(classes) and "decision_function" in methods:
-        methods.remove("decision_function")
     outputs = {
         method: refit.respond(problem.with_response(method), model, np.arange(len(y)))
-        for method in methods or ["predict"]
+        for method in shared_methods([model], classes)
     }
     return Predictions(Plan.of_test_set(y), outputs, classes, method="fixed")

@@ -14,7 +14,13 @@ from foldwise.cv.arguments import make_problem
 from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Executor
 from foldwise.cv.rows import Features, is_polars
-from foldwise.display.wording import distinct_labels, listing, percent, quote, with_limits
+from foldwise.display.wording import (
+    distinct_labels,
+    each_with_limits,
+    listing,
+    percent,
+    quote,
+)
 from foldwise.inference.fitting import executing_plan, fit
 from foldwise.inference.gaps import difference_limits
 from foldwise.inference.influences import influences_of, influences_of_all
@@ -78,16 +84,13 @@ class Importance(Result):
         return text
 
     def cells(self) -> pd.DataFrame:
-        rows = list(self.table.itertuples())
-        heading = f"Gain in {self.label} ({percent(self.level)} limits)"
+        table, heading = self.table, f"Gain in {self.label} ({percent(self.level)} limits)"
+        shown = [table["low"] > 0, table["high"] < 0]
         return pd.DataFrame(
             {
-                "Column": distinct_labels(self.table["name"]),
-                heading: [with_limits(row.gain, row.low, row.high) for row in rows],
-                "Verdict": [
-                    "useful" if row.low > 0 else "harmful" if row.high < 0 else "undecided"
-                    for row in rows
-                ],
+                "Column": distinct_labels(table["name"]),
+                heading: each_with_limits(table, "gain", "low", "high"),
+                "Verdict": np.select(shown, ["useful", "harmful"], "undecided"),
             }
         )
 
@@ -125,17 +128,12 @@ def importance(
 
     Parameters
     ----------
-    estimator, X, y
-        As for `risk_interval`.
     columns : list or dict, optional
         Names or positions of columns, each judged alone; by default all, up to 500. A dict names
         sets of columns that are left out together, as in ``{"labs": ["sodium", "urea"]}``.
-    scoring, loss, threshold, level, k, max_fits, repeats, groups, time, gap, stratify
+    estimator, X, y, scoring, loss, threshold, level, k, max_fits, repeats, groups, time, gap
+    stratify, random_state, sample_weight, params, n_jobs, cache, progress, pos_label, independent
         As for `risk_interval`. `level` holds for each column alone.
-    random_state, sample_weight, params, n_jobs, cache, progress
-        As for `risk_interval`.
-    pos_label, independent
-        As for `risk_interval`.
 
     Returns
     -------
@@ -216,16 +214,20 @@ def column_sets(X: Features, columns: Any, table: Features = None) -> dict[Any, 
     names = list(X.columns) if hasattr(X, "columns") else range(X.shape[1])
     given = names if table is None else list(table.columns)
     asked = names if columns is None else columns
-    sets = dict(asked) if isinstance(asked, Mapping) else _each_alone(_listed(asked))
+    if not isinstance(asked, Mapping):
+        if any(isinstance(column, list) for column in _listed(asked)):
+            raise TypeError('give sets of columns as a dict, such as {"labs": ["sodium", "urea"]}')
+        asked = {column: [column] for column in _listed(asked)}
+    sets = {name: _listed(members) for name, members in asked.items()}
     if not 1 <= len(sets) <= MOST_COLUMNS:
         raise ValueError(
             f"importance refits the model for each column, and takes from 1 to {MOST_COLUMNS}, not "
             f"{len(sets):,}: name some in `columns`, or join them in a dict of named sets"
         )
-    if empty := [name for name, members in sets.items() if not _listed(members)]:
+    if empty := [name for name, members in sets.items() if not members]:
         raise ValueError(f"the set of columns {quote(empty[0])} is empty")
     return {
-        name: [place for member in _listed(members) for place in _positions(member, names, given)]
+        name: [place for member in members for place in _positions(member, names, given)]
         for name, members in sets.items()
     }
 
@@ -267,12 +269,6 @@ def _typical_row(values: Any) -> int:
 
 def _listed(columns: Any) -> list[Any]:
     return list(columns) if pd.api.types.is_list_like(columns) else [columns]
-
-
-def _each_alone(columns: list[Any]) -> dict[Any, Any]:
-    if any(isinstance(column, list) for column in columns):
-        raise TypeError('give sets of columns as a dict, such as {"labs": ["sodium", "urea"]}')
-    return {column: [column] for column in columns}
 
 
 def _positions(column: Any, names: Any, given: Any) -> list[int]:

@@ -68,7 +68,7 @@ class Range:
 
 @dataclass(frozen=True, eq=False)
 class Influences:
-    """Per-row influence values, laid out by `Plan.tabulate`. Lower is better in every table.
+    """Per-row influence values, laid out as `Plan.entries`. Lower is better in every table.
 
     For a loss they are the rows' losses. For another score, their mean is its shortfall from the
     best value, which `score.reported` turns into the score.
@@ -105,15 +105,10 @@ class Influences:
         """Whether each tested row has any weight."""
         return np.ones(len(self.losses), bool) if self.weights is None else self.weights > 0
 
-    @property
-    def by_repeat(self) -> np.ndarray:
-        """The k-fold value of each row, in each repeat."""
-        return self.table[..., 0]
-
     @cached_property
     def losses(self) -> np.ndarray:
         """The k-fold value of each row, averaged over the repeats."""
-        return self.by_repeat.mean(axis=0)
+        return self.table[..., 0].mean(axis=0)
 
     @cached_property
     def mean(self) -> float:

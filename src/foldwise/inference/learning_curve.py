@@ -15,8 +15,17 @@ from foldwise.cv.problem import Options, Problem
 from foldwise.cv.refit import Executor, executing
 from foldwise.cv.splits import RowSets, Splits
 from foldwise.diagnostics.diagnostic import Diagnostic
-from foldwise.display.wording import capitalised, count, number, percent, with_limits
+from foldwise.display.wording import (
+    capitalised,
+    count,
+    each_with_limits,
+    number,
+    one_line,
+    percent,
+    with_limits,
+)
 from foldwise.engines.dispatch import fit_splits
+from foldwise.inference.curves import labelled, new_axes
 from foldwise.inference.fitting import predictions_of
 from foldwise.inference.gaps import difference_limits
 from foldwise.inference.influences import Influences, influences_of, influences_of_all
@@ -142,20 +151,15 @@ class LearningCurve(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the curve on `ax`, or else on a new pyplot figure, and return the axes."""
-        from matplotlib import pyplot
-
         from foldwise.display.theme import COLOURS, band, log_x
 
-        axes = pyplot.subplots(figsize=(6, 4), layout="constrained")[1] if ax is None else ax
+        axes = new_axes(ax)
         rows, training, *ends = (self.table[name] for name in self.table)
         name = f"held out, with {percent(self.level)} limits"
         band(axes, rows, *ends, color=COLOURS["cv"], marker="o", label=name)
         axes.plot(rows, training, color=COLOURS["train_error"], marker="s", label="training rows")
         log_x(axes, rows)
-        axes.set_xlabel("training rows")
-        axes.set_ylabel(self.label, parse_math=False)
-        axes.legend(frameon=False)
-        return axes
+        return labelled(axes, "training rows", self.label)
 
     def finding(self) -> str:
         if isinstance(self._doubling, str):
@@ -163,15 +167,15 @@ class LearningCurve(Result):
         return self.forecast(2 * self._doubling.full.plan.n).finding()
 
     def cells(self) -> pd.DataFrame:
-        rows, label = list(self.table.itertuples()), self.label
-        heading = f"{capitalised(label)} held out ({percent(self.level)} limits)"
+        heading = f"{capitalised(self.label)} held out ({percent(self.level)} limits)"
+        training = [
+            "undefined" if pd.isna(each) else number(each) for each in self.table["training"]
+        ]
         return pd.DataFrame(
             {
-                "Rows": [f"{row.rows:,}" for row in rows],
-                heading: [with_limits(row.estimate, row.low, row.high) for row in rows],
-                "On the training rows": [
-                    "undefined" if pd.isna(row.training) else number(row.training) for row in rows
-                ],
+                "Rows": [f"{rows:,}" for rows in self.table["rows"]],
+                heading: each_with_limits(self.table),
+                "On the training rows": training,
             }
         )
 
@@ -294,15 +298,12 @@ def learning_curve(
     Parameters
     ----------
     estimator, X, y, scoring, loss, threshold, level, k, max_fits, repeats, stratify
+    random_state, sample_weight, params, n_jobs, cache, progress, pos_label, independent
         As for `risk_interval`. `max_fits` counts the fits at the full size.
     groups : array, optional
         Whole groups are left out, so more rows means more groups.
     time : None
         Rows in time order are refused: fewer of them are also older, or newer.
-    random_state, sample_weight, params, n_jobs, cache, progress
-        As for `risk_interval`.
-    pos_label, independent
-        As for `risk_interval`.
 
     Returns
     -------
@@ -328,23 +329,16 @@ def learning_curve(
     problem = make_problem(estimator, X, y, options)
     scores, plan = problem.scores(options), draw_plan(problem, options)
     fits = plan.n_fits + count_halvings(plan) * plan.repeats * plan.k
+    responses, failure = [score.needs for score in scores.values()], None
     with executing(fits, n_jobs, cache, progress) as executor:
-        curves = measure_curves(problem, plan, scores, options, executor)
+        fitted = fit_points(problem, plan, responses, random_state, executor)
+        points = [next(fitted)]
+        try:
+            points.extend(fitted)
+        except ValueError as error:  # The curve ends at the first halving at which the model fails.
+            failure = error
+    curves = {name: curve_of(points, failure, score, level) for name, score in scores.items()}
     return one_or_several(curves, scoring)
-
-
-def measure_curves(
-    problem: Problem, plan: Plan, scores: Mapping[str, Score], options: Options, executor: Executor
-) -> dict[str, LearningCurve]:
-    """A curve for each score. It ends at the first halving at which the model fails."""
-    methods = [score.needs for score in scores.values()]
-    fitted = fit_points(problem, plan, methods, options.random_state, executor)
-    points, failure = [next(fitted)], None
-    try:
-        points.extend(fitted)
-    except ValueError as error:
-        failure = error
-    return {key: curve_of(points, failure, score, options.level) for key, score in scores.items()}
 
 
 def curve_of(
@@ -360,7 +354,7 @@ def curve_of(
         failure = error
     points = fitted[: len(ends)]
     if failure is not None:
-        cause = " ".join(str(failure).split()).rstrip(".")
+        cause = one_line(failure)
         sentence = f"The curve starts at {points[-1].rows:,} rows. With half as many, {cause}."
         diagnostics.append(Diagnostic("curve_cut_short", sentence))
     table = pd.DataFrame(ends, columns=["estimate", "low", "high"])
@@ -371,14 +365,9 @@ def curve_of(
         f"{about_estimate(full.held_out, score)} For the learning curve, each fold was refitted on "
         f"a random half, quarter and so on of its training {halved}."
     )
-    table = table.iloc[::-1].reset_index(drop=True)
+    table, doubling = table.iloc[::-1].reset_index(drop=True), _doubling(points, score)
     return LearningCurve(
-        table,
-        level,
-        score.label,
-        _doubling(points, score),
-        methods=methods,
-        diagnostics=diagnostics,
+        table, level, score.label, doubling, methods=methods, diagnostics=diagnostics
     )
 
 

@@ -161,16 +161,11 @@ class Plan(Shown, BaseCrossValidator):
             target is not numeric, or if it and the predictions are a few whole numbers.
         pos_label : optional
             As for `risk_interval`.
-
-        Returns
-        -------
-        Predictions
         """
         from foldwise.inference import collecting  # It makes Predictions, which hold a Plan.
 
-        given = collecting.by_method(predict, predict_proba, decision_function)
-        options = Options.among(locals())
-        return collecting.from_plan(self, frame, given, options)
+        given = collecting.outputs_among(locals())
+        return collecting.from_plan(self, frame, given, Options.among(locals()))
 
     def to_dict(self) -> dict[str, Any]:
         """The plan's size and kind, in types that `json.dumps` takes. `to_frame` has its rows."""
@@ -243,7 +238,7 @@ class Plan(Shown, BaseCrossValidator):
 
     @cached_property
     def columns(self) -> np.ndarray:
-        """Entry [i, j] is the column of `tabulate` in which fold i is tested without fold j too.
+        """Entry [i, j] is the column of `entries` in which fold i is tested without fold j too.
 
         It is -1 if no fit leaves out both.
         """
@@ -307,14 +302,6 @@ class Plan(Shown, BaseCrossValidator):
             rows = rows[np.argsort(self.times[rows], kind="stable")]
         return [rows[places] for places in members(self.folds[repeat, rows])]
 
-    def tabulate(self, values: np.ndarray) -> np.ndarray:
-        """Lay out one value per tested entry of `splits`: by repeat, tested row and fit.
-
-        Column 0 is from the row's k-fold model, and the others from the further fits that test it,
-        as `columns` says. A row with fewer such fits than others repeats its k-fold value.
-        """
-        return values[self.entries]
-
     def part(self, places: np.ndarray) -> "Plan":
         """The same fits and outputs, of which only these places among `rows` are looked at."""
         units = None if self.units is None else pd.factorize(self.units[places], sort=True)[0]
@@ -339,7 +326,11 @@ class Plan(Shown, BaseCrossValidator):
 
     @cached_property
     def entries(self) -> np.ndarray:
-        """The places among the tested entries of `splits`, laid out as by `tabulate`."""
+        """The places among the tested entries of `splits`: by repeat, tested row and fit.
+
+        Column 0 is from the row's k-fold model, and the others from the further fits that test it,
+        as `columns` says. A row with fewer such fits than others repeats its k-fold entry.
+        """
         scored, k = self.splits.scored, self.k
         places, fits = np.arange(len(scored.rows)), scored.owners
         if not self.has_further_fits:
@@ -376,13 +367,13 @@ def draw_plan(problem: Problem, options: Options) -> Plan:
     k = USUAL_FOLDS if options.k is None else options.k
     check_count("k", k, FEWEST_FOLDS, MOST_FOLDS)
     check_count("repeats", repeats, 1, MOST_REPEATS)
-    units = len(problem.y) if problem.groups is None else int(problem.groups.max()) + 1
+    units = problem.n_units
     if problem.groups is not None:
         if units < FEWEST_FOLDS:
             raise ValueError(f"an interval needs at least 3 groups, not {units}")
         k = min(k, units)
     if options.k is None:  # The first of the times only trains.
-        most = len(problem.y) if problem.time is None else len(np.unique(problem.time)) - 1
+        most = units if problem.time is None else len(np.unique(problem.time)) - 1
         k = max(min(k, most), FEWEST_FOLDS)
     if problem.time is None:
         budget = fits_per_repeat(max_fits, repeats, FEWEST_FOLDS)

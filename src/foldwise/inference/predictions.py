@@ -77,16 +77,7 @@ class Predictions(Shown):
     ) -> Any:
         """An interval for a score, or for the mean of a loss, on new rows.
 
-        Parameters
-        ----------
-        scoring, loss, level, threshold, pos_label
-            As for `risk_interval`.
-
-        Returns
-        -------
-        RiskInterval or dict
-            For a list or dict of scores, a dict of results by name. For a list of thresholds, a
-            curve, which has a `table` and a `plot`.
+        The arguments and the result are those of `risk_interval`.
         """
         options = Options.among(locals())
         from foldwise.inference.influences import influences_of
@@ -146,16 +137,7 @@ class Predictions(Shown):
         On the diagonal, the probabilities can be taken at face value. Of two classes the positive
         one is drawn, and of more, each of the four commonest against the rest.
 
-        Parameters
-        ----------
-        ax : matplotlib Axes, optional
-            Where to draw; by default, a new pyplot figure.
-        pos_label : optional
-            As for `risk_interval`.
-
-        Returns
-        -------
-        matplotlib Axes
+        It draws on `ax`, or else on a new pyplot figure, and returns the axes.
         """
         from foldwise.inference.curves import plot_calibration
 
@@ -203,9 +185,8 @@ class Predictions(Shown):
         """
         from foldwise.inference import collecting
 
-        options = Options.among(locals())
-        given = collecting.by_method(predict, predict_proba, decision_function)
-        return collecting.from_rows(y, None, given, options)
+        given = collecting.outputs_among(locals())
+        return collecting.from_rows(y, None, given, Options.among(locals()))
 
     @classmethod
     def from_folds(
@@ -248,11 +229,10 @@ class Predictions(Shown):
         """
         from foldwise.inference import collecting
 
-        options = Options.among(locals())
         if folds is None:
             raise TypeError("folds must hold each row's fold; for one model, use from_test_set")
-        given = collecting.by_method(predict, predict_proba, decision_function)
-        return collecting.from_rows(y, folds, given, options, rows)
+        given = collecting.outputs_among(locals())
+        return collecting.from_rows(y, folds, given, Options.among(locals()), rows)
 
     @classmethod
     def from_cross_validate(
@@ -284,16 +264,6 @@ class Predictions(Shown):
             A number or date per row. Splits that go forward in row order need none.
         sample_weight, pos_label, independent
             As for `risk_interval`.
-
-        Examples
-        --------
-        >>> from sklearn.datasets import load_diabetes
-        >>> from sklearn.linear_model import Ridge
-        >>> from sklearn.model_selection import cross_validate
-        >>> X, y = load_diabetes(return_X_y=True)
-        >>> result = cross_validate(Ridge(0.1), X, y, return_estimator=True, return_indices=True)
-        >>> Predictions.from_cross_validate(result, X, y)
-        Predictions for 442 rows from 5 fits: predict.
         """
         from foldwise.inference import collecting
 
@@ -400,9 +370,8 @@ def output_of(
     if response in outputs:
         return outputs[response][entries]
     assert response == "predict" and classes is not None
-    values = outputs["predict_proba" if "predict_proba" in outputs else "decision_function"][
-        entries
-    ]
+    method: Response = "predict_proba" if "predict_proba" in outputs else "decision_function"
+    values = outputs[method][entries]
     return classes[values.argmax(axis=1) if values.ndim == 2 else 1 * (values > 0)]
 
 

@@ -15,10 +15,10 @@ from foldwise.display.wording import (
     capitalised,
     count,
     distinct_labels,
+    each_with_limits,
     listing,
     percent,
     quote,
-    with_limits,
 )
 from foldwise.inference.influences import Influences, influences_of, influences_of_all
 from foldwise.inference.interval import RiskInterval, about_estimate, about_limits, interval
@@ -89,13 +89,12 @@ class Segments(Result):
         return f"{overall}, and clearly {word} for {listing(self.table['name'][self._fails], 4)}."
 
     def cells(self) -> pd.DataFrame:
-        ends = self.table[["estimate", "low", "high"]].to_numpy()
         heading = f"{capitalised(self.label)} ({percent(self.level)} limits, all at once)"
         return pd.DataFrame(
             {
                 "Segment": distinct_labels(self.table["name"]),
                 "Rows": [f"{rows:,}" for rows in self.table["rows"]],
-                heading: ["not judged" if np.isnan(row[0]) else with_limits(*row) for row in ends],
+                heading: each_with_limits(self.table),
             }
         )
 

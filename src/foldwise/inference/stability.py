@@ -19,8 +19,7 @@ from foldwise.cv.problem import Options, Problem
 from foldwise.cv.rows import check_count
 from foldwise.cv.splits import Splits, partition, scored_on
 from foldwise.display.wording import number, percent
-from foldwise.engines import dispatch
-from foldwise.engines.dispatch import evaluate
+from foldwise.engines.dispatch import by_engine, evaluate
 from foldwise.inference.results import Result
 from foldwise.metrics.losses import RowLoss
 from foldwise.metrics.score import MeanLoss
@@ -117,18 +116,12 @@ def stability(
 
     Parameters
     ----------
-    estimator : scikit-learn estimator or pipeline
-        Cloned, never changed.
-    X : array, sparse matrix or DataFrame
-    y : array of one target per row
+    estimator, X, y, loss, scoring, level, random_state, n_jobs, pos_label, independent
+        As for `risk_interval`, but a score must be a mean of a loss per row, or the root of one.
     m : int
         The number of rows dropped, at most a third of the data.
     q : float
         The order of the norm, at least 1. A higher order rests on rarer events.
-    level : float
-        The confidence of the interval, between 0 and 1.
-    loss : str or function, optional
-        As in `cross_validate`.
     groups : array, optional
         Fresh rows then come from groups that the model has not seen, and the interval treats
         groups as the independent units. What is dropped is still m rows.
@@ -138,19 +131,6 @@ def stability(
     every_row : bool, optional
         Whether a fast engine, if the estimator has one, deletes every row, up to 10,000, even
         where that exceeds `max_fits`. By default it does, unless `max_fits` is set below 400.
-    random_state : int
-        Seeds the choice of rows, and whatever is unseeded in the estimator.
-    n_jobs : int, optional
-        Processes for refitting, as in joblib.
-    scoring : str or scorer, optional
-        In place of `loss`: one score that is a mean of a loss per row, or the root of one.
-    pos_label, independent
-        As for `risk_interval`.
-
-    Returns
-    -------
-    Stability
-        With `beta`, `low`, `high`, `level`, `stderr`, `n`, `m`, `q`, `n_fits` and `rows_deleted`.
 
     Examples
     --------
@@ -165,7 +145,10 @@ def stability(
     options = Options.among(locals())
     check_count("m", m, 1)
     check_count("max_fits", max_fits, FEWEST_BLOCKS**2)
-    _check_order(q)
+    if isinstance(q, bool) or not isinstance(q, Real):
+        raise TypeError(f"q must be a number, not {q!r}")
+    if not 1 <= float(q) < math.inf:
+        raise ValueError(f"q must be finite and at least 1, not {q}")
     problem = make_problem(estimator, X, y, options)
     score = problem.one_score(options)
     if not isinstance(score, MeanLoss):
@@ -174,21 +157,22 @@ def stability(
             "loss. Use accuracy or the Brier score for classes, or an error for numbers"
         )
     problem = replace(problem, loss=score.loss)
-    numbers, rng = problem.groups, stream(random_state, "stability")
-    blocks = shuffled_blocks(len(problem.y), m, max_fits, numbers, rng)
+    rng = stream(random_state, "stability")
+    blocks = shuffled_blocks(problem, m, max_fits, rng)
     is_allowed = max_fits >= MAX_FITS if every_row is None else every_row
-    is_fast = is_allowed and _has_engine(problem, blocks)
-    cuts = _cuts(problem, blocks, numbers, max_fits, is_fast, rng, n_jobs)
+    rows, splits = blocks.splits(0, 1)
+    is_fast = is_allowed and by_engine(problem.on_rows(rows), splits) is not None
+    cuts = _cuts(problem, blocks, max_fits, is_fast, rng, n_jobs)
     n_fits = sum(cut.n_fits for cut in cuts)
     if any(cut.largest_change for cut in cuts):
         beta, stderr = _pool(cuts, q)
         spare = max(min(max_fits - n_fits, n_fits // 2), ENGINE_HALF_FITS if is_fast else 0)
-        between, spent = relative_variance(problem, m, q, numbers, spare, rng, n_jobs)
+        between, spent = relative_variance(problem, m, q, spare, rng, n_jobs)
         # The two errors overlap, and each misses something, so the larger stands.
         stderr, n_fits = max(stderr, beta * math.sqrt(between) / q), n_fits + spent
         found = _with_limits(beta, stderr, q, level, len(blocks))
     else:
-        found = _unseen(problem, cuts, numbers, m, q, level)
+        found = _unseen(problem, cuts, m, q, level)
     found = replace(found, high=min(found.high, problem.loss.high - problem.loss.low))
     if score.is_root:
         found = _as_root(found, sum(cut.mean_loss for cut in cuts) / len(cuts))
@@ -291,10 +275,9 @@ class Cut:
         return float(cells.mean()), float((k - 1) * np.var(without))
 
 
-def shuffled_blocks(
-    rows: int, m: int, max_fits: int, groups: np.ndarray | None, rng: np.random.Generator
-) -> Blocks:
+def shuffled_blocks(problem: Problem, m: int, max_fits: int, rng: np.random.Generator) -> Blocks:
     """As many blocks of at least m rows as the fits allow; k blocks need k² fits."""
+    rows, groups = len(problem.y), problem.groups
     most = min(math.isqrt(max_fits), MOST_BLOCKS, rows // m)
     if most < FEWEST_BLOCKS:
         raise ValueError(f"m = {m} needs at least {FEWEST_BLOCKS * m} rows, but there are {rows}")
@@ -325,13 +308,7 @@ def delete(problem: Problem, blocks: Blocks, drops: int, n_jobs: int | None) -> 
 
 
 def relative_variance(
-    problem: Problem,
-    m: int,
-    q: float,
-    groups: np.ndarray | None,
-    max_fits: int,
-    rng: np.random.Generator,
-    n_jobs: int | None,
+    problem: Problem, m: int, q: float, max_fits: int, rng: np.random.Generator, n_jobs: int | None
 ) -> tuple[float, int]:
     """The variance of β^q given the data set, over its squared mean; and the fits spent.
 
@@ -341,7 +318,7 @@ def relative_variance(
     Each half trains while the other supplies the fresh folds. The variance is taken to halve when
     the rows double. It is 0 where there are too few rows or fits to measure it.
     """
-    tables, n_fits = [], 0
+    tables, n_fits, groups = [], 0, problem.groups
     for _ in range(MOST_PAIRS):
         halves = [rng.permutation(half) for half in partition(len(problem.y), 2, rng, groups)]
         size = min(map(len, halves))
@@ -397,22 +374,9 @@ def _as_root(change: Estimate, mean_loss: float) -> Estimate:
     return Estimate(*(ends / (2 * math.sqrt(mean_loss)) if mean_loss else np.sqrt(ends)).tolist())
 
 
-def _check_order(q: float) -> None:
-    if isinstance(q, bool) or not isinstance(q, Real):
-        raise TypeError(f"q must be a number, not {q!r}")
-    if not 1 <= float(q) < math.inf:
-        raise ValueError(f"q must be finite and at least 1, not {q}")
-
-
-def _has_engine(problem: Problem, blocks: Blocks) -> bool:
-    rows, splits = blocks.splits(0, 1)
-    return dispatch.by_engine(problem.on_rows(rows), splits) is not None
-
-
 def _cuts(
     problem: Problem,
     blocks: Blocks,
-    groups: np.ndarray | None,
     max_fits: int,
     every_row: bool,
     rng: np.random.Generator,
@@ -431,7 +395,7 @@ def _cuts(
         cuts.append(delete(problem, blocks, drops, n_jobs))
         if len(blocks) == rows:
             break
-        blocks = shuffled_blocks(rows, blocks.m, max_fits, groups, rng)
+        blocks = shuffled_blocks(problem, blocks.m, max_fits, rng)
     return cuts
 
 
@@ -464,9 +428,7 @@ def _with_limits(beta: float, stderr: float, q: float, level: float, blocks: int
     return Estimate(beta, stderr, float(low), float(high))
 
 
-def _unseen(
-    problem: Problem, cuts: list[Cut], groups: np.ndarray | None, m: int, q: float, level: float
-) -> Estimate:
+def _unseen(problem: Problem, cuts: list[Cut], m: int, q: float, level: float) -> Estimate:
     """What could have gone unseen where no loss changed, by the rule of three.
 
     A share of deletions above −ln(1 − level)/tried would have shown, and each could change every
@@ -475,9 +437,7 @@ def _unseen(
     loss, the largest one seen stands in for the range, and if that is 0, the largest cost of
     predicting another row's target.
     """
-    tried = min(sum(cut.n_deletions for cut in cuts), len(problem.y) // m)
-    if groups is not None:
-        tried = min(tried, int(groups.max()) + 1)
+    tried = min(sum(cut.n_deletions for cut in cuts), len(problem.y) // m, problem.n_units)
     span = problem.loss.high - problem.loss.low
     if math.isinf(span):
         span = max(cut.largest_loss for cut in cuts) or _cost_of_error(problem)

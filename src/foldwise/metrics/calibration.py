@@ -12,14 +12,7 @@ from scipy import sparse, special
 
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import count, number
-from foldwise.metrics.score import (
-    HeldOut,
-    Linearised,
-    Request,
-    Score,
-    Threshold,
-    class_totals,
-)
+from foldwise.metrics.score import HeldOut, Linearised, Request, Score, Threshold, class_totals
 
 NEWTON_STEPS = 100
 
@@ -122,15 +115,7 @@ def _pooling_term(held_out: HeldOut, influences: np.ndarray, curvatures: np.ndar
     return -term * k * (k - 1) / (len(tested) - k)
 
 
-def slope(request: Request, threshold: Threshold | None) -> Score:
-    return _score(request, is_slope=True)
-
-
-def intercept(request: Request, threshold: Threshold | None) -> Score:
-    return _score(request, is_slope=False)
-
-
-def _score(request: Request, is_slope: bool) -> Calibration:
+def score(request: Request, threshold: Threshold | None, is_slope: bool) -> Calibration:
     return Calibration(
         **request.about,
         best=0.0,

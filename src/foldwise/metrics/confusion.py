@@ -227,15 +227,9 @@ def recognise(request: Request, y: np.ndarray) -> Score | None:
 
 def specificity(request: Request, threshold: Threshold | None) -> Score:
     """The recall of the negative class."""
-    formula = averaged(recall, 1 - request.positive)
-    return ConfusionScore(
-        **request.about,
-        high=1.0,
-        by_class=True,
-        about_class=True,
-        formula=formula,
-        recall_of=1 - request.positive,
-    )
+    negative, score = 1 - request.positive, partial(ConfusionScore, **request.about, high=1.0)
+    formula = averaged(recall, negative)
+    return score(by_class=True, about_class=True, formula=formula, recall_of=negative)
 
 
 def net_benefit(request: Request, threshold: Threshold | None) -> Score:

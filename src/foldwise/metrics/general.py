@@ -56,7 +56,8 @@ def make_score(
 ) -> Any:
     """Make a score of your own that declares its range, its best value, and how to compute it.
 
-    Results give the function's own value, never its negative.
+    It is a value for `scoring`, here and in scikit-learn. Results give the function's own value,
+    never its negative.
 
     Parameters
     ----------
@@ -76,11 +77,6 @@ def make_score(
         The estimator's method whose output `function` gets, as for `make_scorer`.
     **options
         Passed on to `function`.
-
-    Returns
-    -------
-    scorer
-        A value for `scoring`, here and in scikit-learn.
 
     Examples
     --------

@@ -60,7 +60,7 @@ class Loss:
 
 
 def make_loss(function: RowLoss, *, response_method: Response = "predict") -> Loss:
-    """Make a loss per row that scores probabilities or decision values instead of predictions.
+    """Make a `loss` that scores each row's probabilities or decision values, not its prediction.
 
     Parameters
     ----------
@@ -70,11 +70,6 @@ def make_loss(function: RowLoss, *, response_method: Response = "predict") -> Lo
         the probability columns.
     response_method : {"predict", "predict_proba", "decision_function"}
         The estimator's method whose output `function` gets.
-
-    Returns
-    -------
-    Loss
-        A value for the `loss` argument of any function.
 
     Examples
     --------

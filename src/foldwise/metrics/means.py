@@ -99,9 +99,8 @@ OF_CLASSES: dict[tuple[Any, int, str], str] = {
 
 
 def recognise(request: Request, y: np.ndarray) -> Score | None:
-    if request.options.keys() - {
-        "pos_label"
-    }:  # Of these, only the Brier score takes it, to no effect.
+    # Of these, only the Brier score takes a pos_label, to no effect.
+    if request.options.keys() - {"pos_label"}:
         return None
     function, classes = request.function, request.classes
     key = (function, request.sign, request.response)

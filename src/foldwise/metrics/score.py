@@ -52,7 +52,7 @@ class Threshold(NamedTuple):
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Outputs laid out by `Plan.tabulate`: column 0 of `predictions` is the k-fold one.
+    """Outputs laid out as `Plan.entries`: column 0 of `predictions` is the k-fold one.
 
     ``columns[i, j]`` is the column in which fold i is tested without fold j too, or -1 if none is.
 

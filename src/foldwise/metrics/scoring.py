@@ -28,8 +28,8 @@ OF_LABELS = ("accuracy", "balanced", "f1", "fbeta", "jaccard", "matthews", "prec
 OWN_SCORES: dict[str, tuple[Response, Callable[[Request, Threshold | None], Score]]] = {
     "specificity": ("predict", confusion.specificity),
     "net_benefit": ("predict", confusion.net_benefit),
-    "calibration_slope": ("predict_proba", calibration.slope),
-    "calibration_intercept": ("predict_proba", calibration.intercept),
+    "calibration_slope": ("predict_proba", partial(calibration.score, is_slope=True)),
+    "calibration_intercept": ("predict_proba", partial(calibration.score, is_slope=False)),
 }
 """The scores, all for two classes, that scikit-learn has no name for."""
 ERRORS = {"mae": "absolute", "mse": "squared", "rmse": "rmse", "log_loss": "log", "brier": "brier"}
@@ -79,9 +79,12 @@ def scores_for(
             declaration = getattr(scorer, "declaration", None)
             found = (family.recognise(request, y) for family in FAMILIES if declaration is None)
             score = next(filter(None, found), None) or general.recognise(request, y, declaration)
-        if has_probabilities or scorer == "net_benefit":
-            score = _at_threshold(score, cut, has_probabilities)
-        scores[score.name] = _about_positive(score, positive)
+        if cut and score.response == "predict" and (has_probabilities or scorer == "net_benefit"):
+            label, cut = score.label + at_threshold(threshold), cut if has_probabilities else None
+            score = replace(score, label=label, about_class=True, threshold=cut)
+        if score.about_class:
+            score = replace(score, label=score.label + for_class(score.classes, positive))
+        scores[score.name] = score
     return scores
 
 
@@ -210,24 +213,8 @@ def _check_threshold(threshold: Any, classes: np.ndarray | None, has_probabiliti
         raise ValueError(f"{name} needs predict_proba, which this model does not have")
 
 
-def _at_threshold(score: Score, threshold: Threshold | None, sets_labels: bool) -> Score:
-    if threshold is None or score.response != "predict":
-        return score
-    label = score.label + at_threshold(threshold.probability)
-    return replace(
-        score, label=label, about_class=True, threshold=threshold if sets_labels else None
-    )
-
-
 def at_threshold(probability: float) -> str:
     return f" at threshold {probability:g}"
-
-
-def _about_positive(score: Score, positive: int) -> Score:
-    """Its name says which class it is about."""
-    if not score.about_class:
-        return score
-    return replace(score, label=score.label + for_class(score.classes, positive))
 
 
 def _own_score(

@@ -58,18 +58,13 @@ class Certificate(Result):
     full_low, full_high : float or None
         With `unlabeled`, proved limits for its risk. They hold at `level` on their own, not jointly
         with `low` and `high`.
-    level : float
     loss : str
         The name of the loss. ``"brier"`` is half the squared distance, for any number of classes.
     unit : str
         ``"row"`` or ``"group"``: what counts as independent, and weighs equally in the risk.
     n_fits : int
-    warnings : list of str
-        Reasons to doubt the proof's assumptions, and fits that failed.
-    diagnostics : list of Diagnostic
-        The same reasons, each with a `code`.
-    methods : str
-        A few sentences for a paper's methods section.
+    level, methods, warnings, diagnostics
+        As for `RiskInterval`.
     """
 
     estimate: float
@@ -135,8 +130,8 @@ def certify(
     estimator : scikit-learn estimator or pipeline
         Cloned, never changed. Where it cannot be fitted to the earlier blocks, that model is left
         out, with a warning.
-    X : array, sparse matrix or DataFrame
-    y : array of one target per row
+    X, y, n_jobs, pos_label, independent
+        As for `risk_interval`.
     level : float
         The least probability with which the limits hold.
     loss : str or function, optional
@@ -162,25 +157,6 @@ def certify(
         cost is ``repeats * (k - 1)`` fits.
     random_state : int
         Seeds the shuffles, the predictor's draws, and whatever is unseeded in the estimator.
-    n_jobs : int, optional
-        Processes for refitting, as in joblib.
-    pos_label, independent
-        As for `risk_interval`.
-
-    Returns
-    -------
-    Certificate
-
-    Examples
-    --------
-    >>> from sklearn.datasets import make_classification
-    >>> from sklearn.linear_model import RidgeClassifier
-    >>> X, y = make_classification(6000, random_state=0)
-    >>> result = certify(RidgeClassifier(), X[:1000], y[:1000])
-    >>> round(result.low, 2), round(result.high, 2)
-    (0.08, 0.14)
-    >>> round(1 - result.model.score(X[1000:], y[1000:]), 2)
-    0.12
     """
     options = Options.among(locals())
     check_count("k", k, 2)
