@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
@@ -195,7 +196,7 @@ def test_a_gap_does_not_wrap_round_in_a_narrow_type():
 @pytest.mark.parametrize("groups", [None, ROWS // 2])
 def test_classifiers_get_stratified_folds_by_default(groups):
     y = 1 * (ROWS % 10 == 0)
-    plan = fw.fit_folds(LogisticRegression(), X, y, groups=groups).plan
+    plan = fw.fit_folds(DummyClassifier(), X, y, groups=groups).plan
     assert np.bincount(plan.folds[0], y).tolist() == [1] * 20
     np.testing.assert_array_equal(plan.folds, fw.make_plan(y, groups=groups).folds)
 

@@ -151,6 +151,8 @@ def test_columns_are_read_in_any_container():
     for form in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M"):
         column = coded("when", days.strftime(form))
         assert column.content == "dates" and np.array_equal(column.values, ROW * 7 % 60)
+    stray = pd.Index([*pd.date_range("2024", periods=120).strftime("%d/%m/%Y"), "unknown"])
+    assert coded("when", stray).values.tolist() == [*range(1, 121), 0]
 
 
 def test_the_methods_of_cross_validate_state_its_folds():

@@ -85,7 +85,8 @@ def _as_sortable_dates(labels: pd.Index) -> Any:
         return labels.astype(str)
     if not len(some) or not some.str.match(_YEAR_LAST).all():
         return None
-    first, second, year = labels.astype(str).str.extract(_YEAR_LAST).to_numpy(float, na_value=0).T
+    parts = labels.astype(str).str.extract(_YEAR_LAST).astype(float)
+    first, second, year = parts.fillna(0).to_numpy().T
     month, day = (second, first) if first.max() > 12 else (first, second)
     return (year * 100 + month) * 100 + day
 
