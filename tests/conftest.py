@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -5,6 +6,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from foldwise.simulation.datasets.real import titanic_arrays
+
+# The suite's workers share the cores, and OpenMP's idle threads spin: with more than one, a
+# booster's fit takes many times as long. Workers and subprocesses inherit this.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",
