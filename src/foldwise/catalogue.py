@@ -83,7 +83,7 @@ def make_learner(kind: str, task: "Task", params: dict[str, Any] | None = None) 
     else:
         raise ValueError(f"unknown model {kind!r}: choose from {', '.join(KINDS)} or module:object")
     if estimator is None or is_classifier(estimator) != (task == "classification"):
-        raise ValueError(f"model {kind!r} cannot do {task}")
+        raise ValueError(f"model {kind!r} cannot do {task}: choose another model, or set the task")
     return estimator.set_params(**params or {})
 
 

@@ -9,6 +9,7 @@ from scipy import special
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import ExtraTreeRegressor
 
 import foldwise as fw
 
@@ -78,7 +79,7 @@ def test_twenty_models_of_noise_give_one_table_and_no_winner():
 
 
 def test_a_perfect_model_still_gets_a_limit():
-    result = fw.audit("tree", X[:, :1] > 0, 1e6 * (X[:, 0] > 0), task="regression", quick=True)
+    result = fw.audit(ExtraTreeRegressor(), X[:, :1] > 0, 1e6 * (X[:, 0] > 0), quick=True)
     assert result.estimate == 0 < result.high
 
 

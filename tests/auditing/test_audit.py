@@ -1,5 +1,6 @@
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -115,11 +116,14 @@ def test_a_total_of_several_columns_is_warned_of(loss):
 
 @pytest.mark.parametrize("unit", [1e-2, 1e3])
 def test_svr_is_told_the_settings_for_the_targets_unit(unit):
-    y = Y / Y.std()
-    scaled = fw.audit(SVR(), X, y * unit, k=3)
+    class Refitted(SVR):
+        """No fast engine serves a subclass, so none has to be compiled."""
+
+    y, audit = Y / Y.std(), partial(fw.audit, k=3, quick=True)
+    scaled = audit(Refitted(), X, y * unit)
     (advice,) = (text for text in scaled.warnings if "epsilon=" in text)
     params = {name: float(value) for name, value in re.findall(r"(\w+)=([\d.]*\d)", advice)}
-    advised, plain = fw.audit(SVR(**params), X, y * unit, k=3), fw.audit(SVR(), X, y, k=3)
+    advised, plain = audit(Refitted(**params), X, y * unit), audit(Refitted(), X, y)
     assert advised.estimate == pytest.approx(plain.estimate * unit**2, rel=0.05)
     assert advised.estimate < scaled.estimate / 2
     assert "epsilon=" not in str(advised) + str(plain)

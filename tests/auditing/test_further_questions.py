@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import recall_score
+from sklearn.metrics import log_loss, recall_score
 
 import foldwise as fw
 from foldwise.cli.main import main
@@ -95,6 +95,7 @@ def test_a_column_of_predictions_can_be_the_baseline(run):
         (["--baseline", "production"], "one of the models"),
         (["--baseline", "ridge"], "only model"),
         (["--margin", "0.1"], "--margin needs --baseline"),
+        (["--baseline", "knn", "--scoring", "r2", "--margin", "mae=1"], "gate is on 'r2'"),
         (["--gate"], "--gate needs --baseline"),
         (["--row", "a"], "describe --predictions"),
         (["--predictions", "a", "--test-set", "--importance"], "takes no --importance"),
@@ -129,6 +130,31 @@ def test_the_gate_fails_a_model_that_is_better_overall_and_worse_in_a_segment(ru
     assert (found, result["passed"]) == (0, not code)
     assert result["versus_segments"][1]["gain"] == pytest.approx(gain)
     assert run(*asked, "--gate", table=table)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("margin", "code"), [("0.01", 1), ("roc_auc=0.01", 1), ("roc_auc=0.01,log_loss=0.9", 0)]
+)
+def test_the_gate_holds_the_models_to_every_score(run, margin, code):
+    """The new model ranks as the old one does, but its probabilities are far too high."""
+    rng = np.random.default_rng(0)
+    p = rng.random(600)
+    table = pd.DataFrame({"price": rng.random(600) < p, "old": p, "new": p**0.2})
+    asked = "--predictions new --baseline old --test-set --gate --scoring roc_auc,log_loss"
+    options = [*asked.split(), "--scoring", "calibration_slope", "--margin", margin]
+    found, text, _ = run(*options, table=table)
+    assert found == code and ("In log loss: 'new' is worse" in " ".join(text.split())) == bool(code)
+    assert ("Replace the baseline" in text) != bool(code)
+    further = json.loads(run(*options, "--json", table=table)[1])["further"]
+    gain = log_loss(table["price"], p) - log_loss(table["price"], p**0.2)
+    assert list(further) == ["log_loss"]
+    assert further["log_loss"]["versus"][0]["gain"] == pytest.approx(gain)
+
+
+def test_a_crash_does_not_get_the_exit_code_of_a_failed_gate(run, monkeypatch):
+    monkeypatch.setattr("foldwise.auditing.models.fit_to_all", lambda *_: {}["missing"])
+    code, _, error = run("--baseline", "knn", "--gate")
+    assert code == 2 and "KeyError" in error
 
 
 def test_the_gate_passes_an_unchanged_model_and_fails_an_undecided_one(run):

@@ -62,7 +62,7 @@ def test_a_column_gets_the_librarys_interval(run, column, method, scoring):
         ([], {}, "If the folds are lost"),
         (["--test-set", "--fold", "part"], {}, "not both"),
         (["--test-set", "--model", "ridge"], {}, "takes no --model"),
-        (["--test-set", "--scoring", "brier"], {"chance": 100 * TABLE["chance"]}, "predict_proba"),
+        (["--test-set", "--scoring", "brier"], {"chance": 100 * TABLE["chance"]}, "from 0 to 1"),
         (["--test-set", "--scoring", "f1"], {"chance": TABLE["margin"]}, "can only rank the rows"),
         (["--test-set"], {"chance": TABLE["label"].replace("no", "perhaps")}, "'perhaps' in row 1"),
         (["--test-set", "--row", "part"], {}, "needs --fold"),

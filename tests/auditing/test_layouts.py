@@ -134,6 +134,9 @@ CONFIDENCE["prediction_score"] = np.maximum(P, 1 - P)
             {"y": 1 * EVENT, "prediction_score_1": P, "prediction_score_0": 1 - P},
             "prediction_score_1,prediction_score_0",
         ),
+        ({"y": 1 * EVENT, "p0": 1 - P}, "p0"),
+        ({"y": 1 * EVENT, "label": 1 * (P > 0.3), "p": P}, "label,p"),
+        ({"y": 1 * EVENT, "logit_0": 9 - ROW, "logit_1": ROW - 9}, "logit_0,logit_1"),
         ({"y": 1 * EVENT, "i": ROW}, "i"),
         ({"y": 1 * EVENT, "points": ROW - 3.5}, "points"),
         ({"y": 1 * EVENT, "p": P, "note": ["01/02/2024"] * N, "odds": np.inf}, "p"),
@@ -178,7 +181,10 @@ def test_a_column_for_each_class_is_one_model_and_can_be_the_baseline(run):
     assert "a column for each class" in run(columns, "--predictions cat --test-set")
 
 
-@pytest.mark.parametrize("test", [1 * (P > 0.4), np.where(P > 0.4, "yes", "no")])
+@pytest.mark.parametrize(
+    "test",
+    [np.where(P > 0.4, *words) for words in [(1, 0), ("yes", "no"), ("Positive", "Negative")]],
+)
 def test_a_yes_or_no_test_has_a_net_benefit(run, test):
     options = "--predictions test --test-set --scoring net_benefit --threshold 0.2"
     benefit = np.mean((P > 0.4) & EVENT) - np.mean((P > 0.4) & ~EVENT) / 4
@@ -202,6 +208,8 @@ def test_the_summary_names_the_threshold(run):
         ({"oof": np.nan, "fold": np.nan}, "--fold fold"),
         ({"oof": np.nan, "fold": 0}, "--fold fold --time day"),
         ({"oof": 0, "fold": -1}, "--fold fold"),
+        ({"oof": 0, "fold": 0}, "--fold fold"),
+        ({"oof": 0, "fold": 0}, "--test-set --time day"),
         ({"oof": 0, "fold": -1}, "--fold fold --time day"),
         ({"oof": np.nan, "fold": 0}, "--test-set --time day"),
     ],
@@ -247,3 +255,68 @@ def test_related_rows_are_warned_of_only_where_they_matter(run):
     assert codes("--test-set", y=alike) == ["related_rows"]
     assert codes("--test-set --group patient_id", y=alike) == []
     assert "order" in codes("--test-set", y=SIGNAL + np.sin(ROW / 5) + NOISE / 3)
+
+
+def test_a_low_marker_is_told_the_flag_that_turns_it_round(run):
+    table, options = {"y": 1 * EVENT, "egfr": N - ROW}, "--predictions egfr --test-set"
+    text = run(table, options, as_text=True)
+    assert "--pos-label 0" in text and "Do not rely" not in text
+    assert run(table, f"{options} --pos-label 0")["selected"]["estimate"] == pytest.approx(AUC)
+
+
+def test_a_good_model_with_no_gain_at_one_threshold_is_not_condemned(run):
+    options = "--predictions p --test-set --scoring net_benefit --threshold 0.1"
+    text = run({"y": 1 * EVENT, "p": P}, options, as_text=True)
+    assert "not shown to beat" in text and "Try another --threshold" in text
+
+
+def test_an_error_for_numbers_is_of_the_numbers_and_not_of_labels(run):
+    found = run({"y": 1 * EVENT, "p": P}, "--predictions p --test-set --scoring rmse")
+    assert found["selected"]["estimate"] == pytest.approx(metrics.root_mean_squared_error(EVENT, P))
+    assert "--task regression" in run({"y": ROW % 3, "p": P}, "--predictions p --test-set")
+
+
+def test_logits_are_no_predictions_of_a_rating(run):
+    y, logits = np.searchsorted(PETS, PET), np.log(SHARES).T
+    error = pytest.approx(np.mean(SHARES.argmax(axis=1) != y))
+    table, options = {"y": y, **dict(zip("abc", logits, strict=True))}, "--test-set --predictions"
+    assert "--task classification" in run(table, f"{options} a,b,c")
+    assert run(table, f"{options} a,b,c --task classification")["estimate"] == error
+
+
+def test_a_model_may_know_a_class_that_the_rows_lack(run):
+    shares = np.c_[0.9 * SHARES, np.full(N, 0.1)].T
+    for y, names in (PET, [*PETS, "ant"]), (np.searchsorted(PETS, PET), ["p0", "p1", "p2", "p3"]):
+        options = f"--predictions {','.join(names)} --test-set --scoring log_loss"
+        found = run({"y": y, **dict(zip(names, shares, strict=True))}, options)["selected"]
+        assert found["estimate"] == pytest.approx(metrics.log_loss(PET, SHARES) - np.log(0.9))
+    found = run({"y": PET, "p": np.where(ROW < 9, "ant", PET)}, "--predictions p --test-set")
+    assert found["estimate"] == pytest.approx(9 / N)
+    assert "'Cat'" in run(
+        {"y": PET, "p": np.where(ROW < 9, "Cat", PET)}, "--predictions p --test-set"
+    )
+
+
+def test_codes_that_are_one_number_are_not_merged(run):
+    codes = np.array(["1.1", "1.10", "1.2"])
+    table = {"y": codes[ROW % 3], "p": codes[ROW % 2]}
+    assert "--categorical" in run(table, "--predictions p --test-set --task classification")
+    found = run(table, "--predictions p --test-set --categorical y,p")
+    assert found["estimate"] == pytest.approx(np.mean(ROW % 3 != ROW % 2))
+    months = {"y": SIGNAL, "p": NOISE, "month": [f"2024.{1 + row // 20}" for row in ROW]}
+    assert "'2024.1' and '2024.10'" in run(months, "--predictions p --test-set --time month")
+
+
+def test_copies_that_only_other_columns_show_count_once(run):
+    once = pd.DataFrame({"y": EVENT, "label": P > 0.5, "a": SIGNAL, "b": NOISE})
+    found = [run(t, "--predictions label --test-set") for t in (once, pd.concat([once, once]))]
+    assert found[1]["selected"] == pytest.approx(found[0]["selected"], abs=0.005)
+
+
+@pytest.mark.parametrize("key", ["p", "age"])
+def test_a_file_that_is_sorted_by_risk_is_healthy(run, key):
+    rng = np.random.default_rng(0)
+    p = rng.random(1000)
+    table = pd.DataFrame({"y": rng.random(1000) < p, "p": p, "fold": np.arange(1000) % 5})
+    table = table.assign(age=(50 * p + rng.integers(20, 30, 1000)).round()).sort_values(key)
+    assert run(table, "--predictions p --fold fold")["warnings"] == []

@@ -113,12 +113,13 @@ def test_parameters_belong_to_the_model_before_them(run):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_named_model_agrees_with_scikit_learn(run, monkeypatch, kind):
-    monkeypatch.setitem(KINDS, kind, KINDS[kind]._replace(budget=Budget(stability_fits=9)))
+def test_every_named_model_agrees_with_scikit_learn(run, kind):
     small = {"forest": {"n_estimators": 3}, "boosting": {"max_iter": 3, "min_samples_leaf": 2}}
     params, y = small.get(kind, {}), np.where(TABLE["price"] > 0, "high", "low")
     options = [f"--param={name}={value}" for name, value in params.items()]
-    out = run("--model", kind, *options, "--k=3", "--json", table=TABLE.assign(price=y))[1]
+    out = run("--model", kind, *options, "--k=3", "--quick", "--json", table=TABLE.assign(price=y))[
+        1
+    ]
     model = make_pipeline(StandardScaler(), make_learner(kind, "classification", params))
     assert (
         json.loads(out)["estimate"] == fw.cross_validate(model, TABLE[["a", "b"]], y, cv=3).estimate
@@ -165,6 +166,8 @@ def test_flags_override_the_task_and_the_columns(run):
         ("--model svm --param c=1", {}, "Invalid parameter 'c'"),
         ("--model svm", {"table": TABLE.assign(price=[*"x" * 39, "y"])}, "'y' has only 1 row"),
         ("--loss log", {"table": TABLE.assign(price=[*"xy" * 20])}, "ridge gives no probabilities"),
+        ("--threshold 0.3", {"table": TABLE.assign(price=[*"xy" * 20])}, "such as logistic"),
+        ("--margin 0.1 --margin r2=1", {}, "SCORE=NUMBER"),
         ("--model logistic", {}, "cannot do regression"),
         ("--model no_such_module:model", {}, "cannot load model"),
         ("--model json:dumps", {}, "cannot load model"),

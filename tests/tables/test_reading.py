@@ -36,7 +36,7 @@ def read(tmp_path):
     def read(content, name="table.csv", **form):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, "y", Format(**form))
+        return read_table(path, "y", Format(**form))[:2]
 
     return read
 
@@ -181,7 +181,7 @@ def test_a_file_without_a_header_needs_its_flag(tmp_path, target):
     (path := tmp_path / "t.csv").write_text(BODY, encoding="utf-8")
     with pytest.raises(ValueError, match="--no-header"):
         read_table(path, target)
-    table, _ = read_table(path, "5", Format(no_header=True))
+    table, *_ = read_table(path, "5", Format(no_header=True))
     assert_clean(table.set_axis(CLEAN.columns, axis=1))
 
 
@@ -352,7 +352,7 @@ def test_flags_settle_the_text_of_a_parquet_file_too(tmp_path):
     pd.DataFrame({"x": ["01/02/2024", None], "y": [1, -999]}).to_parquet(path)
     with pytest.raises(ValueError, match="--date-order"):
         read_table(path, "y")
-    table, _ = read_table(path, "y", Format(date_order="dmy", missing=["-999"]))
+    table, *_ = read_table(path, "y", Format(date_order="dmy", missing=["-999"]))
     assert (table.loc[1, "x"], table["y"].count()) == (pd.Timestamp("2024-02-01"), 1)
 
 

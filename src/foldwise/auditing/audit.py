@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -15,15 +15,16 @@ from foldwise.auditing import checks, given, models
 from foldwise.auditing.data import Data, gather
 from foldwise.auditing.measure import AuditContext, cross_validate
 from foldwise.auditing.results import Audit, Difference
-from foldwise.auditing.scoring import AT_THRESHOLD
+from foldwise.auditing.scoring import AT_THRESHOLD, asked_scores, check_outputs, task_for
+from foldwise.cv.estimators import offers
 from foldwise.cv.leakage import LeakError
 from foldwise.cv.problem import Options
 from foldwise.cv.refit import executing
 from foldwise.cv.rows import check_count
 from foldwise.diagnostics.diagnostic import unsaid
-from foldwise.display.wording import describe, option, quote
+from foldwise.display.wording import describe, listing, option, quote
 from foldwise.inference.compare import about_fitted
-from foldwise.inference.comparison import check_baseline, rank
+from foldwise.inference.comparison import Comparison, check_baseline, rank
 from foldwise.inference.interval import reported_limits
 from foldwise.inference.segments import by_segment
 from foldwise.metrics.losses import RowLoss, Task, brier, zero_one
@@ -60,7 +61,7 @@ def audit(
     cache: str | os.PathLike | None = None,
     progress: bool | None = None,
     baseline: Any = None,
-    margin: float = 0,
+    margin: float | Mapping[str, float] = 0,
     threshold: float | None = None,
     by: Any = None,
     importance: bool = False,
@@ -79,7 +80,7 @@ def audit(
     y : array of one target per row
         Rows whose target is missing are counted and left out.
     task : "classification" or "regression", optional
-        By default that of the estimator; for a name, it is read from `y`.
+        By default that of the estimator; for a name, it is read from the scores and from `y`.
     loss, scoring
         As for `risk_interval`. The first score ranks the models. By default the loss does, and
         the scores that suit the task are shown beside it. Where one class has four fifths of the
@@ -106,6 +107,7 @@ def audit(
         As for `risk_interval`. The last four apply to the fits of the estimate and of `importance`.
     baseline, margin
         As for `compare`. A name in the catalogue that is not among the models is added to them.
+        The models pass only if they do so under every score in `scoring`.
     threshold : float, optional
         As for `risk_interval`, for the scores in `scoring`, which are then by default the balanced
         accuracy, recall, specificity and precision.
@@ -129,61 +131,87 @@ def audit(
     """
     options = Options.among(locals())
     wanted, baseline = models.with_baseline(models.name_models(estimator), baseline)
-    check_baseline(baseline, margin, wanted)
-    options = replace(options, task=task or models.task_of(*wanted.values()))
+    for each in [0, *margin.values()] if isinstance(margin, Mapping) else [margin]:
+        check_baseline(baseline, each, wanted)
+    task = task or models.task_of(*wanted.values()) or task_for(scoring, loss)
+    options = replace(options, task=task)
     if threshold is not None and scoring is None:
         options = replace(options, scoring=AT_THRESHOLD)
-    estimators: dict[str, Any] = {}
-    if all(isinstance(each, given.Given) for each in wanted.values()):
-        # The lines of a file of predictions may be repeats, so they are not yet rows to look at.
-        lines = gather(X, y, replace(options, independent=True), drop, keep, by)
-        lines = replace(lines, options=replace(lines.options, independent=independent))
-        predictions, data = given.read(wanted, lines)
-        used = data
-    else:
-        data = gather(X, y, options, drop, keep, by)
-        estimators = models.build(wanted, data.task)
-        used = _sample(data, estimators, max_rows)
+    # The lines of a file of predictions may be repeats, so they are not yet rows to look at.
+    is_given = all(isinstance(each, given.Given) for each in wanted.values())
+    data = gather(X, y, replace(options, independent=independent or is_given), drop, keep, by)
+    data = replace(data, options=replace(data.options, independent=independent))
+    estimators = {} if is_given else models.build(wanted, data.task)
+    if is_given:
+        predictions, data = given.read(wanted, data)
+        for name, model in predictions.items():
+            remedy = (
+                "give a column of numbers from 0 to 1. Labels can be judged by --scoring recall, "
+                "and a marker by --scoring roc_auc"
+            )
+            check_outputs(quote(name), {"predict", *model.outputs}.__contains__, data, remedy)
+    margins = _margins(margin, data, scoring is not None and baseline is not None)
+    used = data if is_given else _sample(data, estimators, max_rows)
     # Inside this context, `progress=False` holds for every step.
     silence = executing(0, progress=False if progress is False else None)
     with warnings.catch_warnings(record=True, action="default") as caught, silence:
         fits = {}
         for name, each in estimators.items():
             prepared = True if prepare is None and models.in_catalogue(wanted[name]) else prepare
-            with _naming_leak(name if len(wanted) > 1 else None):
-                fits[name] = models.fit_to_all(name, each, used, prepared)
-                for dense in data.dense_samples(
-                    len(used.y), stream(random_state, "audit", "dense")
-                ):
-                    models.on_inputs(each, dense, fits[name].inputs)
+            fits[name] = _fit(name, each, data, used, prepared, len(wanted) > 1)
             _check_questions(fits[name], used, len(wanted), importance, certify)
         # The fits above have checked the parameters.
         with config_context(skip_parameter_validation=True):
             if fits:
                 predictions = cross_validate(fits, used)
             # A margin is in the units of the leading score, so the data must not choose that.
-            context = AuditContext(used, fits, predictions, quick, loss is not None or margin > 0)
-            result = _rank_models(context, data, baseline, margin, details)
+            context = AuditContext(used, fits, predictions, quick, loss is not None or bool(margin))
+            result = _rank_models(context, data, _compare(context, baseline, margins), details)
             result = _ask_of_the_best(result, context, importance, certify)
     return _with_doubts(result, context, data, estimators, caught)
 
 
-@contextmanager
-def _naming_leak(name: str | None) -> Iterator[None]:
-    """Of several models, only some may profit from a leak."""
-    try:
-        yield
-    except LeakError as error:
-        raise LeakError(str(error) if name is None else f"for {quote(name)}, {error}") from None
+def _margins(margin: Any, data: Data, is_gate: bool) -> dict[str, float]:
+    """By the scores on which the models are compared, the leading one first.
+
+    A score that has an ideal value, as a calibration slope has, shows no gains.
+    """
+    loss, scores = asked_scores(data)
+    scores = scores or loss
+    names = [
+        name for i, name in enumerate(scores) if not i or (is_gate and scores[name].target is None)
+    ]
+    if not isinstance(margin, Mapping):
+        return dict.fromkeys(names, margin)
+    if unknown := [name for name in margin if name not in names]:
+        raise ValueError(
+            f"{option('margin')} names {listing(unknown)}, but the gate is on {listing(names)}"
+        )
+    return {name: margin.get(name, 0) for name in names}
 
 
 def _sample(data: Data, estimators: dict[str, Any], max_rows: int | None) -> Data:
     """As many of the rows as the slowest model's budget allows."""
     if max_rows is None:
-        budgets = (models.budget_of(each, data.width).rows for each in estimators.values())
-        max_rows = min(budgets)
+        max_rows = min(models.budget_of(each, data.width).rows for each in estimators.values())
     check_count(option("max_rows"), max_rows, MIN_ROWS)
     return data.on_rows(data.sample(max_rows, stream(data.options.random_state, "audit", "rows")))
+
+
+def _fit(
+    name: str, estimator: Any, data: Data, used: Data, prepare: bool | None, has_rivals: bool
+) -> models.Fitted:
+    """Fit the `used` rows, and refuse a leak. Of several models, only some may profit from one."""
+    remedy = "choose a model with predict_proba, such as logistic, forest or boosting"
+    check_outputs(name, partial(offers, estimator), data, remedy)
+    rng = stream(data.options.random_state, "audit", "dense")
+    try:
+        fitted = models.fit_to_all(name, estimator, used, prepare)
+        for dense in data.dense_samples(len(used.y), rng):
+            models.on_inputs(estimator, dense, fitted.inputs)
+    except LeakError as error:
+        raise LeakError(f"for {quote(name)}, {error}" if has_rivals else str(error)) from None
+    return fitted
 
 
 def _check_questions(
@@ -209,16 +237,31 @@ def _check_questions(
         )
 
 
+def _compare(
+    context: AuditContext, baseline: Any, margins: dict[str, float]
+) -> dict[str, Comparison]:
+    """The models on the same folds, under each score that has a margin."""
+    options, found = context.options, {}
+    for i, (score, margin) in enumerate(margins.items()):
+        values = [own.scores[score] if i else own.judged for own in context.scored.values()]
+        level, seed, segments = (
+            float(options.level),
+            int(options.random_state),
+            context.data.segments,
+        )
+        found[score] = rank(context.predictions, values, level, seed, baseline, margin, segments)
+    return found
+
+
 def _rank_models(
-    context: AuditContext, data: Data, baseline: Any, margin: float, details: bool
+    context: AuditContext, data: Data, compared: dict[str, Comparison], details: bool
 ) -> Audit:
     """Each model's figures, and how they compare. `data` has the rows before they were sampled."""
     options, scored, fits = data.options, context.scored, context.fits
-    level, seed = float(options.level), int(options.random_state)
-    examined = [context.examine(name, details) for name in scored]
-    judged = [own.judged for own in scored.values()]
-    comparison = rank(
-        context.predictions, judged, level, seed, baseline, margin, context.data.segments
+    (_, comparison), *further = compared.items()
+    examined, judged = (
+        [context.examine(name, details) for name in scored],
+        scored[comparison.best].judged,
     )
     useless = {} if all(each.inputs == "all" for each in fits.values()) else data.useless
     classes, groups = data.problem.classes, context.data.problem.group_labels
@@ -235,23 +278,24 @@ def _rank_models(
         n_groups=None if groups is None else len(np.unique(groups)),
         columns=[str(name) for name in data.table if name not in useless] if fits else [],
         dropped={str(name): str(reason) for name, reason in (data.set_aside | useless).items()},
-        seed=seed,
+        seed=int(options.random_state),
         quick=context.quick,
         weighted=options.sample_weight is not None,
         positive_class=positive_class(
             options.scoring, data.y, classes, options.pos_label, first.positive
         ),
-        judged_by=None if judged[0] in losses.values() else judged[0].score.name,
+        judged_by=None if judged is scored[comparison.best].loss else judged.score.name,
         contested_by=context.contest[1].values.score.label,
         baseline=None if constant is None else constant.values.estimate,
         baseline_rule=None if constant is None else constant.rule,
         score_baseline=None if rival is None else (rival.values.estimate, rival.rule),
         models=examined,
         differences=[
-            Difference(a, b, *reported_limits(losses[a] - losses[b], level))
+            Difference(a, b, *reported_limits(losses[a] - losses[b], comparison.level))
             for a, b in combinations(losses, 2)
         ],
         comparison=comparison,
+        further=dict(further),
         threshold=options.threshold,
         methods=comparison.methods if len(examined) > 1 else comparison.selected.methods,
     )
@@ -284,15 +328,14 @@ def _with_doubts(
     """The warnings and notes of every step, each once, and the gravest of them as cautions."""
     about_data = checks.doubts_about(data, result.seed, has_features=bool(estimators))
     about_data += unsaid(checks.about_rare_classes(result, data), about_data)
-    is_unasked = data.options.scoring is None
-    about_intervals = checks.about_intervals(result.winner, result.comparison, is_unasked)
+    about_intervals = checks.about_intervals(result, is_unasked=data.options.scoring is None)
     about_models = list(checks.about_models(result, context.fits, context.data))
     diagnostics = [
         *checks.rows_left_out(data, context.data),
         *about_data,
         *about_intervals,
         *about_models,
-        *checks.about_segments(result.segments, result.comparison),
+        *checks.about_segments(result),
         *context.diagnostics,
         *(about_fitted(estimators) if len(estimators) > 1 else ()),
     ]

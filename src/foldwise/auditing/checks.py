@@ -15,8 +15,6 @@ from foldwise.auditing.models import Fitted, last_step
 from foldwise.auditing.results import Audit, ModelAudit
 from foldwise.diagnostics.diagnostic import Diagnostic, sentences
 from foldwise.display.wording import count, is_on_command_line, listing, number, option, quote
-from foldwise.inference.comparison import Comparison
-from foldwise.inference.segments import Segments
 from foldwise.seeds import stream
 from foldwise.tables.cells import GAP_WORDS
 from foldwise.tables.columns import Reason
@@ -33,6 +31,7 @@ CAUTIONS = {
     "order": "the rows look ordered",
     "related_rows": "some rows look related",
     "rare_class": "a class is rare",
+    "reversed": "the scores may be for the other class",
     "near_perfect": "the predictions are almost perfect",
 }
 """In a few words, each doubt that may make the figures too good."""
@@ -58,10 +57,14 @@ def _leaks(data: Data, seed: int) -> Iterator[Diagnostic]:
     """Sort the rows by one column: if neighbours then agree in the target, it is given away."""
     rng = stream(seed, "audit", "leaks")
     rows = rng.permutation(data.sample(_LEAK_ROWS, rng))
-    y = _comparable(data)[rows]
-    # Sorted classes must still change at each boundary between two of them.
-    boundaries = len(np.unique(y)) - 1 if data.task == "classification" else 0
-    by_chance = _chance_disagreement(y, data) * (len(y) - 1) - boundaries
+    if has_classes := data.task == "classification":
+        y = np.unique(data.y, return_inverse=True)[1][rows]
+        # Sorted classes must still change at each boundary between two of them.
+        boundaries, spread = len(np.unique(y)) - 1, 1 - ((np.bincount(y) / len(y)) ** 2).sum()
+    else:
+        y = rankdata(data.y)[rows]  # So that no outlier dominates.
+        boundaries, spread = 0, 2 * y.var()
+    by_chance = spread * (len(y) - 1) - boundaries
     if by_chance < 8:
         return
     found = []
@@ -71,8 +74,10 @@ def _leaks(data: Data, seed: int) -> Iterator[Diagnostic]:
             ranks = pd.Series(y).groupby(ranks).transform("mean").to_numpy()
             if 4 * column.nunique() > len(y):
                 continue
-        ordered = y[np.argsort(ranks, kind="stable")]
-        if _disagreement(ordered, data).sum() - boundaries < LEAK[data.task] * by_chance:
+        steps = np.diff(y[np.argsort(ranks, kind="stable")])
+        if (steps != 0 if has_classes else steps**2).sum() - boundaries < LEAK[
+            data.task
+        ] * by_chance:
             found.append(name)
     if found:
         yield Diagnostic(
@@ -148,23 +153,6 @@ def _spelt_alike(labels: pd.Series) -> list[str]:
     return labels[folded.duplicated(keep=False)].tolist()
 
 
-def _comparable(data: Data) -> np.ndarray:
-    """Classes as numbers from 0; a numeric target as ranks, so that no outlier dominates."""
-    if data.task == "classification":
-        return np.unique(data.y, return_inverse=True)[1]
-    return rankdata(data.y)
-
-
-def _disagreement(y: np.ndarray, data: Data) -> np.ndarray:
-    return y[1:] != y[:-1] if data.task == "classification" else np.diff(y) ** 2
-
-
-def _chance_disagreement(y: np.ndarray, data: Data) -> float:
-    if data.task == "classification":
-        return float(1 - ((np.bincount(y) / len(y)) ** 2).sum())
-    return float(2 * y.var())
-
-
 def cautions(about_data: list[Diagnostic], about_intervals: list[Diagnostic]) -> list[str]:
     doubts = [each.code for each in [*about_data, *about_intervals] if not each.is_note]
     found = [CAUTIONS[code] for code in doubts if code in CAUTIONS]
@@ -185,27 +173,28 @@ def about_models(audit: Audit, fits: dict[str, Fitted], data: Data) -> Iterator[
         yield Diagnostic(doubt.code, f"{_subject(names, len(audit.models))} {doubt.sentence}")
 
 
-def about_intervals(best: ModelAudit, compared: Comparison, is_unasked: bool) -> list[Diagnostic]:
-    """Those of the comparison, and of the best model's further scores.
+def about_intervals(audit: Audit, is_unasked: bool) -> list[Diagnostic]:
+    """Those of the comparisons, and of the best model's further scores.
 
     Scores that nobody asked for add only what their own figure would hide: an untested class.
     """
-    said = compared.selected.diagnostics
-    further = (each for score in best.scores.values() for each in score.diagnostics)
+    said = [each for compared in audit.comparisons for each in compared.selected.diagnostics]
+    further = (each for score in audit.winner.scores.values() for each in score.diagnostics)
     unsaid = [each for each in dict.fromkeys(further) if each not in said]
     if is_unasked:
         unsaid = [each for each in unsaid if each.code == "untested_class"][:1]
+    found = [each for compared in audit.comparisons for each in compared.diagnostics]
     # The answer has a line of its own for the best constant.
-    return [each for each in [*compared.diagnostics, *unsaid] if each.code != "like_constant"]
+    return [each for each in [*found, *unsaid] if each.code != "like_constant"]
 
 
-def about_segments(segments: dict[str, Segments], compared: Comparison) -> list[Diagnostic]:
+def about_segments(audit: Audit) -> list[Diagnostic]:
     """The doubts that neither the score on all rows nor the comparison has raised."""
     return [
         replace(each, sentence=f"By {quote(column)}: {each.sentence}")
-        for column, result in segments.items()
+        for column, result in audit.segments.items()
         for each in result.diagnostics
-        if each not in [*result.overall.diagnostics, *compared.diagnostics]
+        if each not in [*result.overall.diagnostics, *audit.comparison.diagnostics]
     ]
 
 
@@ -236,7 +225,14 @@ def relayed(caught: list[warnings.WarningMessage], said: list[Diagnostic]) -> li
 
 def _about(model: ModelAudit, learner: Any, data: Data, audit: Audit) -> Iterator[Diagnostic]:
     """Sentences that lack their subject."""
-    if model.against_baseline != "better":
+    if model.against_chance == "worse" and model.inputs == "predictions":
+        (other,) = set(data.y.tolist()) - {audit.positive_class}
+        yield Diagnostic(
+            "reversed",
+            f"is worse than chance, since its scores are higher for {quote(other)}. If they are "
+            f"meant for that class, pass {option('pos_label', other)}.",
+        )
+    elif model.against_baseline != "better":
         finding = "worse than" if model.against_baseline == "worse" else "not shown to beat"
         sentence = f"is {finding} a constant, which ignores every column, in {audit.contested_by}."
         yield Diagnostic("baseline", sentence)

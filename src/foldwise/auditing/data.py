@@ -177,7 +177,7 @@ class Data:
         given = {name: getattr(self.options, name) for name in _ROLES}
         cut = {name: each.iloc[rows] for name, each in given.items() if each is not None}
         table, problem = self.table.iloc[rows], self.problem.on_rows(rows)
-        if problem.classes is not None:
+        if problem.classes is not None and self.options.classes is None:
             problem = replace(problem, classes=np.unique(problem.y))
         return replace(
             self,

@@ -154,13 +154,15 @@ class AuditContext:
         risk = interval(scored.loss, predictions, level) if scored.loss else None
         scores = {key: interval(each, predictions, level) for key, each in scored.scores.items()}
         shown = [risk] if risk and scored.judged is scored.loss else scores.values()
+        standing = self._standing(name)
         model = ModelAudit(
             model=name,
             inputs="predictions" if fitted is None else fitted.inputs,
             risk=risk,
             scores=scores,
             interval_warnings=list(dict.fromkeys(text for each in shown for text in each.warnings)),
-            against_baseline=self._standing(name),
+            against_baseline=standing,
+            against_chance=None if standing == "better" else self._against_chance(name),
             train_error=None if fitted is None else fitted.train_error,
             probe_rows=len(rows),
             beta_limit=_beta_limit(scored.loss, self.loss_constant),
@@ -174,9 +176,8 @@ class AuditContext:
         fitted, full, level = self.fits[name], self.predictions[name], self.options.level
         reduced = without_each_column(fitted, self.data)
         scores = {name: self.scored[name].judged.score}
-        with executing_plan(
-            full.plan, len(columns_of(fitted, self.data)), self.options
-        ) as executor:
+        n_models = len(columns_of(fitted, self.data))
+        with executing_plan(full.plan, n_models, self.options) as executor:
             return measure_importance(fitted.problem, full, reduced, scores, level, executor)[name]
 
     def certificate(self, name: str) -> Certificate:
@@ -202,6 +203,14 @@ class AuditContext:
         values, constant = self.contest
         low, high = limits(values[name] - constant.values, self.shared_level)
         return "better" if high < 0 else "worse" if low > 0 else "undecided"
+
+    def _against_chance(self, name: str) -> Standing | None:
+        model = self.predictions[name]
+        with suppress(ValueError):  # Only scores for two classes have an AUC.
+            values = scoring.under({name: model}, "roc_auc", self.data)[name]
+            auc = interval(values, model, self.shared_level)
+            return "better" if auc.low > 0.5 else "worse" if auc.high < 0.5 else "undecided"
+        return None
 
     def periods(self, name: str) -> pd.DataFrame | None:
         """The judging score in each period. Without a column of times, the rows' names stand in."""

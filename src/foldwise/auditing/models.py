@@ -113,13 +113,6 @@ def last_step(estimator: Any) -> Any:
 
 def fit_to_all(name: str, estimator: Any, data: Data, prepare: bool | None) -> Fitted:
     """Give the model the first form of the table that it can fit and predict."""
-    loss = data.options.loss
-    lacks_probabilities = data.task == "classification" and not hasattr(estimator, "predict_proba")
-    if loss in ("log", "brier") and lacks_probabilities:
-        raise ValueError(
-            f"{name} gives no probabilities, which the {loss} loss needs: choose a model with "
-            "predict_proba, such as logistic, forest or boosting"
-        )
     failures, rows = [], np.arange(len(data.y))
     for inputs in _offers(estimator, data, prepare):
         problem = on_inputs(estimator, data, inputs)
@@ -130,8 +123,9 @@ def fit_to_all(name: str, estimator: Any, data: Data, prepare: bool | None) -> F
             failures.append(cause_of(error))
             continue
         weights = np.ones(len(rows)) if problem.weights is None else problem.weights
-        score = problem.one_score(Options(loss=loss)).value(problem.y, predictions, weights)
-        return Fitted(problem, inputs, model, 0.0 - score, budget_of(estimator, data.width))
+        score = problem.one_score(Options(loss=data.options.loss))
+        train_error = 0.0 - score.value(problem.y, predictions, weights)
+        return Fitted(problem, inputs, model, train_error, budget_of(estimator, data.width))
     if not failures:
         message = "no column is left to predict from"
         if data.useless:
@@ -187,13 +181,13 @@ def with_baseline(models: dict[str, Any], baseline: Any) -> tuple[dict[str, Any]
     A kind such as "svm" stands for the only model of that kind, whatever its parameters. If there
     is none, or nothing else to compare it with, a model of that kind is added.
     """
-    if not isinstance(baseline, str) or baseline in models:
-        return models, baseline
+    if baseline is None or str(baseline) in models:
+        return models, None if baseline is None else str(baseline)
     alike = [name for name, each in models.items() if getattr(each, "kind", None) == baseline]
     if len(alike) == 1 and len(models) > 1:
         return models, alike[0]
     refits = not any(isinstance(each, Given) for each in models.values())
-    if refits and (baseline in catalogue.KINDS or ":" in baseline):
+    if refits and isinstance(baseline, str) and (baseline in catalogue.KINDS or ":" in baseline):
         return models | {baseline: Named(baseline)}, baseline
     return models, baseline
 

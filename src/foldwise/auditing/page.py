@@ -1,13 +1,14 @@
 """An audit as one self-contained HTML page, with its figures."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import PrecisionRecallDisplay, PredictionErrorDisplay, RocCurveDisplay
+from sklearn.metrics import PredictionErrorDisplay, precision_recall_curve, roc_curve
 
 from foldwise.auditing import summary
 from foldwise.auditing.results import Audit, Details, ModelAudit
@@ -31,11 +32,10 @@ from foldwise.display.theme import (
 from foldwise.display.wording import describe, number, quote
 from foldwise.inference.comparison import Comparison
 from foldwise.inference.importance import Importance
-from foldwise.inference.learning_curve import LearningCurve
 from foldwise.inference.segments import Segments
 from foldwise.tables.columns import Reason
 
-_STYLES = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PURPLE, ":")]
+_STYLES = [("A", BLUE, "-"), ("B", ORANGE, "--"), ("C", GREEN, "-."), ("D", PURPLE, ":")]
 _REFERENCE = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
 _MOST_POINTS = 2000
 _SHOWN_COLUMNS = 12
@@ -71,7 +71,7 @@ def _forests(audit: Audit) -> dict[str, Drawing]:
     """By the titles of the tables that they show."""
     drawings, joint = {}, "The limits hold for all models at once."
     if audit.versus is not None:
-        caption = f"{audit.comparison.finding()} A line to the right of 0 shows a gain. {joint}"
+        caption = f"A line to the right of 0 shows a gain over the baseline. {joint}"
         drawings["Gains over the baseline"] = _forest(audit.comparison, caption)
     elif len(audit.models) > 1:
         caption = (
@@ -98,9 +98,14 @@ def _images(audit: Audit, model: ModelAudit, details: Details) -> list[Image]:
         if "average_precision" in model.scores:
             drawings["Precision and recall"] = _ranking_curve(audit, details, precision=True)
     if "predict_proba" in details.held_out:
-        drawings["Calibration"] = _calibration(audit, model)
-    if details.curve is not None:
-        drawings["Learning curve"] = _learning_curve(details.curve)
+        drawings["Calibration"] = _drawn(
+            partial(model.predictions.plot_calibration, pos_label=audit.positive_class),
+            "Held-out rows in up to ten bins of predicted probability. On the diagonal, the "
+            "probabilities can be taken at face value.",
+        )
+    if (curve := details.curve) is not None:
+        about = "The folds of the estimate are refitted as their training rows are halved."
+        drawings["Learning curve"] = _drawn(curve.plot, f"{curve.finding()} {about}")
     if len(details.k_sweep):
         drawings["k-sweep"] = _k_sweep(audit, model, details.k_sweep)
     return [_image(title, drawing) for title, drawing in drawings.items()]
@@ -140,11 +145,10 @@ def _forest(result: Comparison | Segments | Importance, caption: str) -> Drawing
     return Drawing(figure, caption)
 
 
-def _learning_curve(curve: LearningCurve) -> Drawing:
+def _drawn(plot: Callable[[Any], Any], caption: str) -> Drawing:
     figure, grid = panels(aspect=0.62)
-    curve.plot(grid[0, 0])
-    about = "The folds of the estimate are refitted as their training rows are halved."
-    return Drawing(figure, f"{curve.finding()} {about}")
+    plot(grid[0, 0])
+    return Drawing(figure, caption)
 
 
 def _k_sweep(audit: Audit, model: ModelAudit, sweep: pd.DataFrame) -> Drawing:
@@ -190,38 +194,46 @@ def _residuals(audit: Audit, details: Details) -> Drawing:
 
 
 def _ranking_curve(audit: Audit, details: Details, precision: bool) -> Drawing:
-    """The ROC curve, or the precision-recall curve."""
+    """The ROC or precision-recall curve of the positive class, or else of the commonest few."""
     figure, grid = panels(aspect=0.62)
-    axes = grid[0, 0]
-    display = PrecisionRecallDisplay if precision else RocCurveDisplay
-    for truth, confidence, style in _curves(audit, details):
-        drawn = display.from_predictions(truth, confidence, sample_weight=details.weights, ax=axes)
-        drawn.line_.set(**style)
+    axes, weights, shown = grid[0, 0], details.weights, [audit.positive_class]
+    if audit.positive_class is None:
+        shown = pd.Series(details.y).value_counts().index[: len(_STYLES)].tolist()
+    outputs = details.held_out.get("predict_proba", details.held_out.get("decision_function"))
+    assert outputs is not None and details.classes is not None
+    outputs = np.column_stack([-outputs, outputs]) if outputs.ndim == 1 else outputs
+    for label, (letter, colour, dashes) in zip(shown, _STYLES, strict=False):
+        truth, scores = details.y == label, outputs[:, details.classes.tolist().index(label)]
+        style = {
+            "color": colour,
+            "ls": dashes,
+            "label": f"class {letter}" if shown[1:] else "model",
+        }
         if precision:
-            chance = np.average(truth, weights=details.weights)
-            axes.axhline(chance, label="chance", **_REFERENCE)
+            precisions, recalls, _ = precision_recall_curve(truth, scores, sample_weight=weights)
+            axes.step(recalls, precisions, where="post", **style)
+            axes.axhline(np.average(truth, weights=weights), label="chance", **_REFERENCE)
+        else:
+            axes.plot(*roc_curve(truth, scores, sample_weight=weights)[:2], **style)
     if precision:
-        axes.set(xlabel="recall", ylabel="precision")
+        axes.set(xlabel="recall", ylabel="precision", ylim=(0, 1.02))
         meaning = "the share of the rows it flags that are right, against the share that it finds"
     else:
         axes.plot([0, 1], [0, 1], label="chance", **_REFERENCE)
         axes.set(xlabel="false positive rate", ylabel="true positive rate")
         meaning = "the share of the class that it finds, against that of the others that it flags"
-    _finish(figure)
-    caption = f"As the model's threshold moves: {meaning}. {_key(audit, details)}"
+    legend_above(figure)
+    # Class names are users' text, so they go in the caption and not in the figure.
+    key = f"The class is {quote(shown[0])}."
+    if len(shown) > 1:
+        names = (
+            f"{style[0]} is {quote(label)}" for label, style in zip(shown, _STYLES, strict=False)
+        )
+        key = f"Each of the commonest classes is set against the rest: {', '.join(names)}."
+    caption = f"As the model's threshold moves: {meaning}. {key}"
     if not audit.plan.is_test_set:
         caption += " The folds are pooled, so the area can differ a little from the audit's score."
     return Drawing(figure, caption)
-
-
-def _calibration(audit: Audit, model: ModelAudit) -> Drawing:
-    figure, grid = panels(aspect=0.62)
-    model.predictions.plot_calibration(grid[0, 0], pos_label=audit.positive_class)
-    return Drawing(
-        figure,
-        "Held-out rows in up to ten bins of predicted probability. On the diagonal, the "
-        "probabilities can be taken at face value.",
-    )
 
 
 def _over_time(audit: Audit, periods: pd.DataFrame) -> Drawing:
@@ -243,40 +255,3 @@ def _over_time(audit: Audit, periods: pd.DataFrame) -> Drawing:
         f"The {measure} of {quote(audit.best)} in each period, with limits that hold "
         "for all periods at once. A drift means that the last periods say most about the next one.",
     )
-
-
-def _shown_classes(audit: Audit, details: Details) -> list[Any]:
-    """The positive one of two classes, or else the commonest few."""
-    if audit.positive_class is not None:
-        return [audit.positive_class]
-    classes, sizes = np.unique(details.y, return_counts=True)
-    return classes[np.argsort(-sizes, kind="stable")[: len(_STYLES)]].tolist()
-
-
-def _curves(audit: Audit, details: Details) -> Iterator[tuple[np.ndarray, np.ndarray, dict]]:
-    """For each class shown: which rows are in it, how sure the model is of that, and a style."""
-    outputs = details.held_out.get("predict_proba", details.held_out.get("decision_function"))
-    assert outputs is not None and details.classes is not None
-    if outputs.ndim == 1:
-        outputs = np.column_stack([-outputs, outputs])
-    shown = _shown_classes(audit, details)
-    for letter, label, (colour, dashes) in zip("ABCD", shown, _STYLES, strict=False):
-        name = f"class {letter}" if len(shown) > 1 else "model"
-        column = outputs[:, details.classes.tolist().index(label)]
-        yield details.y == label, column, {"color": colour, "linestyle": dashes, "label": name}
-
-
-def _key(audit: Audit, details: Details) -> str:
-    """Class names are users' text, so they go in the caption and not in the figure."""
-    shown = list(map(quote, _shown_classes(audit, details)))
-    if len(shown) == 1:
-        return f"The class is {shown[0]}."
-    names = ", ".join(f"{letter} is {name}" for letter, name in zip("ABCD", shown, strict=False))
-    return f"Each of the {len(shown)} commonest classes is set against the rest: {names}."
-
-
-def _finish(figure: Any) -> None:
-    axes = figure.axes[0]
-    axes.set_aspect("auto")
-    axes.legend().remove()
-    legend_above(figure)

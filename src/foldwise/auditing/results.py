@@ -41,7 +41,7 @@ _AUDIT_KEYS = (
     *("columns", "dropped", "loss", "k", "level", "seed", "quick", "weighted", "in_time_order"),
     *("positive_class", "judged_by", "baseline", "baseline_rule", "score_baseline", "models"),
     *("differences", "best", "tied", "selected", "certificate", "cautions", "warnings"),
-    *("threshold", "baseline_model", "margin", "passed", "methods"),
+    *("threshold", "baseline_model", "methods"),
 )
 
 
@@ -103,6 +103,8 @@ class ModelAudit:
     against_baseline : str
         ``"better"``, ``"worse"`` or ``"undecided"`` against the best constant prediction, allowing
         for the number of models.
+    against_chance : str or None
+        For a model that does not beat that constant, the same verdict on its ROC AUC against 0.5.
     method, why_refitted : str
         The engine that ran and, if that is ``"refit"``, why no fast one did.
     beta, beta_low, beta_high, beta_stderr, beta_n
@@ -123,6 +125,7 @@ class ModelAudit:
     scores: dict[str, RiskInterval]
     interval_warnings: list[str]
     against_baseline: Standing
+    against_chance: Standing | None
     train_error: float | None
     probe_rows: int
     beta_limit: float | None
@@ -185,7 +188,10 @@ class Audit(Result):
     segments : dict of Segments
         For each column in `by`, the best model's score in each of its segments.
     passed : bool or None
-        As in `compare`, whose gains in each segment are in ``comparison.segments``.
+        As in `compare`, whose gains in each segment are in ``comparison.segments``. With several
+        scores in `scoring`, the models must pass under each.
+    further : dict of Comparison
+        With a `baseline`, the comparison under each score in `scoring` after the first.
     periods : DataFrame or None
         With `time`, the best model's `estimate`, `low` and `high` on the `rows` of each period,
         from its `first` to its `last` time.
@@ -241,6 +247,7 @@ class Audit(Result):
     models: list[ModelAudit]
     differences: list[Difference]
     comparison: Comparison
+    further: dict[str, Comparison]
     threshold: float | None
     cautions: list[str] = field(default_factory=list)
     certificate: Certificate | None = None
@@ -251,13 +258,21 @@ class Audit(Result):
     best, tied = _of("comparison", "best"), _of("comparison", "tied")
     selected, level = _of("comparison", "selected"), _of("comparison", "level")
     versus, margin = _of("comparison", "versus"), _of("comparison", "margin")
-    baseline_model, passed = _of("comparison", "baseline"), _of("comparison", "passed")
+    baseline_model = _of("comparison", "baseline")
     plan, loss = _of("winner.predictions", "plan"), _of("winner.risk", "name")
     k, in_time_order = _of("plan", "k"), _of("plan", "in_time_order")
 
     @property
     def winner(self) -> ModelAudit:
         return next(model for model in self.models if model.model == self.best)
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [self.comparison, *self.further.values()]
+
+    @property
+    def passed(self) -> bool | None:
+        return None if self.versus is None else all(each.passed for each in self.comparisons)
 
     def __getattr__(self, name: str) -> Any:
         if name not in (*_MODEL_KEYS, "details", "predictions"):
@@ -277,9 +292,6 @@ class Audit(Result):
     def __repr__(self) -> str:
         return summarise(self)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Audit) and self.to_dict() == other.to_dict()
-
     def to_dict(self) -> dict[str, Any]:
         """The findings in plain Python types, as ``--json`` prints them."""
         models = [
@@ -292,8 +304,9 @@ class Audit(Result):
             "differences": list(map(asdict, self.differences)),
             "selected": _pick(self.selected, _ENDS),
             "certificate": self.certificate and _pick(self.certificate, _ENDS),
-            "versus": self.versus,
-            "versus_segments": _named(self.comparison.segments, "segment"),
+            **_gains(self.comparison),
+            "passed": self.passed,
+            "further": {name: _gains(each) for name, each in self.further.items()},
             "periods": self.periods,
             "segments": {name: _named(each.table) for name, each in self.segments.items()},
             "importance": self.importance and _named(self.importance.table),
@@ -311,6 +324,11 @@ class Audit(Result):
             f"{subject} of the first model given, {quote(self.models[0].model)}, which need not be "
             f"the best. For the best, read `selected`{score}; for each model, read `models`."
         )
+
+
+def _gains(compared: Comparison) -> dict[str, Any]:
+    segments = _named(compared.segments, "segment")
+    return _pick(compared, ("versus", "margin", "passed")) | {"versus_segments": segments}
 
 
 def _named(table: pd.DataFrame | None, names: str = "name") -> pd.DataFrame | None:

@@ -1,9 +1,11 @@
 """The loss and the scores of each model, from one set of fits, and those of the best constant."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +17,14 @@ from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import option, quote
 from foldwise.inference.influences import Influences, influences_of, influences_of_all
 from foldwise.inference.predictions import Predictions, scores_of
-from foldwise.metrics.losses import Response
+from foldwise.metrics.losses import Response, Task
 from foldwise.metrics.score import Score
 
 _QUANTILES = np.linspace(0, 1, 41)
 _MOST_CLASSES_TRIED = 50
 _OF_NUMBERS = ["neg_root_mean_squared_error", "neg_mean_absolute_error", "r2"]
 _OF_CLASSES = ["balanced_accuracy", "f1_macro"]
+_OF_REGRESSION = re.compile(r"mae|r?mse|r2|squared|absolute|explained_variance|.*_(error|deviance)")
 CONFIDENCES: tuple[Response, ...] = ("predict_proba", "decision_function")
 LOPSIDED = 0.8
 """Where one class has this share of the rows, the error rate says little about a model."""
@@ -54,6 +57,38 @@ class BestConstant(NamedTuple):
         return math.isclose(self.values.mean, self.values.score.low, abs_tol=1e-12)
 
 
+def task_for(scoring: Any, loss: Any) -> Task | None:
+    """Whoever asks only for such errors as the RMSE takes even a few whole values for numbers."""
+    asked = [loss] if scoring is None else scoring if isinstance(scoring, list) else [scoring]
+    is_regression = all(isinstance(name, str) and _OF_REGRESSION.fullmatch(name) for name in asked)
+    return "regression" if asked and is_regression else None
+
+
+def asked_scores(
+    data: Data, offers: Callable[[str], bool] = lambda method: True
+) -> tuple[dict[str, Score], dict[str, Score]]:
+    """The loss, and the scores in `scoring`, for a model with these methods."""
+    y, classes = data.y, data.problem.classes
+    scores = (
+        {} if data.options.scoring is None else wanted_scores(data, ()).scores(y, classes, offers)
+    )
+    return Options(loss=data.options.loss).scores(y, classes, offers), scores
+
+
+def check_outputs(name: str, offers: Callable[[str], bool], data: Data, remedy: str) -> None:
+    """Refuse a model that lacks what a score needs, in words that suit one who never saw it."""
+    loss, scores = asked_scores(data)
+    lacking = [each.label for each in (loss | scores).values() if not offers(each.needs)]
+    try:
+        asked_scores(data, offers)
+    except ValueError as error:
+        if data.task == "regression" or not lacking:
+            raise
+        raise ValueError(
+            f"{name} gives no probabilities, which the {lacking[0]} needs: {remedy}"
+        ) from error
+
+
 def wanted_scores(data: Data, responses: Collection[Response], labels: bool = True) -> Options:
     """The scores asked for, or else those that suit the task and a model with these methods."""
     options = data.options
@@ -82,7 +117,8 @@ def is_lopsided(data: Data) -> bool:
 
 def is_marker(model: Predictions) -> bool:
     """Whether it is a column of numbers that rank the rows, with no point at which to cut them."""
-    return model.outputs.keys() == {"decision_function"}
+    outputs = model.outputs
+    return outputs.keys() == {"decision_function"} and outputs["decision_function"].ndim == 1
 
 
 def score_all(models: dict[str, Predictions], data: Data, by_loss: bool) -> dict[str, Scored]:
@@ -150,87 +186,50 @@ def _default_scores(
     return found
 
 
+Constant = tuple[Any, str]
+"""One row's prediction, and its name in a sentence."""
+
+
 def constant_under(model: Predictions, score: Score) -> BestConstant:
-    """The best constant under a score or a loss, on the model's rows and folds."""
-    plan, y, score = model.plan, model.y[model.plan.rows], replace(score, threshold=None)
-    weights = np.ones(len(y)) if model.weights is None else model.weights[plan.rows]
-    constant = best_constant(
-        y, model.classes, score.response, weights, lambda guess: -score.value(y, guess, weights)
-    )
-    outputs = {score.response: constant.for_rows(len(plan.splits.scored.rows))}
-    return BestConstant(influences_of(replace(model, outputs=outputs), score), constant.rule)
-
-
-class Constant(NamedTuple):
-    """One row's prediction, and its name in a sentence."""
-
-    value: Any
-    rule: str
-
-    def for_rows(self, n: int) -> np.ndarray:
-        return np.repeat([self.value], n, axis=0)
-
-
-def best_constant(
-    y: np.ndarray,
-    classes: np.ndarray | None,
-    response: Response,
-    weights: np.ndarray | None,
-    cost: Callable[[np.ndarray], float],
-) -> Constant:
-    """The constant whose predictions for all rows have the least `cost`.
+    """The best constant under a score or a loss, on the model's rows and folds.
 
     It is chosen on all rows. Cross-validated, it would be too easy to beat: where classes are even,
     the commonest among the training rows is the rarest in the fold.
-
-    >>> y = np.arange(11.0)
-    >>> pinball = lambda p: np.maximum(0.8 * (y - p), 0.2 * (p - y)).mean()
-    >>> best_constant(y, None, "predict", None, pinball).rule
-    'the value 8'
     """
+    plan, y, score = model.plan, model.y[model.plan.rows], replace(score, threshold=None)
+    weights = np.ones(len(y)) if model.weights is None else model.weights[plan.rows]
 
-    def cost_of(constant: Constant) -> float:
-        """A constant for which the cost is undefined is no candidate."""
+    def cost(value: Any) -> float:
+        """A constant for which the score is undefined is no candidate."""
         try:
             with warnings.catch_warnings(action="ignore"):
-                found = cost(constant.for_rows(len(y)))
+                found = -score.value(y, np.repeat([value], len(y), axis=0), weights)
         except ValueError:
             return math.inf
         return found if math.isfinite(found) else math.inf
 
-    if classes is None:
-        candidates = _numbers(y, weights, cost_of)
+    if model.classes is None:
+        candidates = _numbers(y, weights, cost)
     else:
-        shares = np.bincount(np.searchsorted(classes, y), weights, len(classes))
-        candidates = _of_classes(classes, shares / shares.sum(), response)
-    costs = np.array([cost_of(candidate) for candidate in candidates])
+        shares = np.bincount(np.searchsorted(model.classes, y), weights, len(model.classes))
+        candidates = _of_classes(model.classes, shares / shares.sum(), score.response)
+    costs = np.array([cost(value) for value, _ in candidates])
     # The usual constants come first, and keep their place against rounding error.
-    return candidates[np.isclose(costs, costs.min(), rtol=1e-9, atol=0).argmax()]
+    value, rule = candidates[np.isclose(costs, costs.min(), rtol=1e-9, atol=0).argmax()]
+    outputs = {score.response: np.repeat([value], len(plan.splits.scored.rows), axis=0)}
+    return BestConstant(influences_of(replace(model, outputs=outputs), score), rule)
 
 
-def _numbers(
-    y: np.ndarray, weights: np.ndarray | None, cost_of: Callable[[Constant], float]
-) -> list[Constant]:
+def _numbers(y: np.ndarray, weights: np.ndarray, cost: Callable[[Any], float]) -> list[Constant]:
     """The mean, the median, the best of some quantiles, and the best between its neighbours."""
-
-    def named(value: float) -> Constant:
-        return Constant(value, f"the value {value:.4g}")
-
-    grid = np.unique(np.quantile(y, _QUANTILES, weights=weights, method="inverted_cdf"))
-    best = int(np.argmin([cost_of(named(value)) for value in grid]))
+    quantile = partial(np.quantile, y, weights=weights, method="inverted_cdf")
+    grid = np.unique(quantile(_QUANTILES))
+    best = int(np.argmin(list(map(cost, grid))))
     low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
     with np.errstate(invalid="ignore"):
-        refined = minimize_scalar(
-            lambda value: cost_of(named(value)),
-            bounds=(low, high),
-            options={"xatol": 1e-8 * (high - low)},
-        )
-    return [
-        Constant(np.average(y, weights=weights), "the mean"),
-        Constant(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"), "the median"),
-        named(grid[best]),
-        named(refined.x),
-    ]
+        refined = minimize_scalar(cost, bounds=(low, high), options={"xatol": 1e-8 * (high - low)})
+    usual = [(np.average(y, weights=weights), "the mean"), (quantile(0.5), "the median")]
+    return usual + [(value, f"the value {value:.4g}") for value in (grid[best], refined.x)]
 
 
 def _of_classes(classes: np.ndarray, shares: np.ndarray, response: Response) -> list[Constant]:
@@ -238,8 +237,8 @@ def _of_classes(classes: np.ndarray, shares: np.ndarray, response: Response) -> 
     rules = {commonest: "the commonest class"}
     rules |= {position: f"the class {quote(classes[position])}" for position in others}
     if response == "predict":
-        return [Constant(classes[position], rule) for position, rule in rules.items()]
+        return [(classes[position], rule) for position, rule in rules.items()]
     if response == "decision_function":
-        return [Constant(0.0 if len(classes) == 2 else np.zeros(len(classes)), "the same score")]
-    certain = [Constant(1.0 * (classes == classes[i]), rule) for i, rule in rules.items()]
-    return [Constant(shares, "the class shares"), *certain]
+        return [(0.0 if len(classes) == 2 else np.zeros(len(classes)), "the same score")]
+    certain = [(1.0 * (classes == classes[i]), rule) for i, rule in rules.items()]
+    return [(shares, "the class shares"), *certain]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ from foldwise.display.wording import (
     with_limits,
 )
 from foldwise.inference.certificate.certify import Certificate
-from foldwise.inference.comparison import GOOD, versus_cells, versus_finding
+from foldwise.inference.comparison import GOOD, Comparison, versus_cells, versus_finding
 from foldwise.inference.interval import RiskInterval
 from foldwise.inference.plan import Plan
 
@@ -42,7 +43,7 @@ _SWITCH = {
     "better": "Replace the baseline by {}, and quote the gain below with its limits.",
     "no worse": "Replace the baseline by {} if that is cheaper or simpler: no gain is shown.",
     "undecided": "Keep the baseline for now. More rows may settle it.",
-    "worse": "Keep the baseline.",
+    "worse": "Keep the baseline until the model is mended where it is worse.",
 }
 ANSWER_LINES = 12
 
@@ -70,13 +71,15 @@ def about_audit(audit: Audit) -> Lines:
 
 def tables(audit: Audit) -> dict[str, pd.DataFrame]:
     """The tables as text, by their titles on the page."""
-    found, measure = {}, audit.selected.label
-    if audit.versus is not None:
-        found["Gains over the baseline"] = versus_cells(audit.versus, measure, audit.level)
-    if audit.comparison.segments is not None:
-        found["Gains in each segment"] = versus_cells(
-            audit.comparison.segments, measure, audit.level
-        )
+    found = {}
+    for compared in audit.comparisons if audit.versus is not None else ():
+        under = "" if compared is audit.comparison else f", in {compared.label}"
+        for title, gains in (
+            ("Gains over the baseline", compared.versus),
+            ("Gains in each segment", compared.segments),
+        ):
+            if gains is not None:
+                found[title + under] = versus_cells(gains, compared.label, audit.level)
     if len(audit.models) > 1:
         found["Ranking"] = _ranking(audit)
     for column, result in audit.segments.items():
@@ -92,11 +95,8 @@ def tables(audit: Audit) -> dict[str, pd.DataFrame]:
 def _ranking(audit: Audit) -> pd.DataFrame:
     """A row of text for each model, the best first. The limits of the gaps hold all at once."""
     cells, stability = audit.comparison.cells(), {m.model: m.stability for m in audit.models}
-    if audit.versus is not None:
-        cells = cells.iloc[:, :2].copy()
-    if any(stability.values()):
-        cells["Stability"] = [stability[name] or "not measured" for name in cells["Model"]]
-    return cells
+    verdicts = [stability[name] or "not measured" for name in audit.comparison.table["name"]]
+    return cells.assign(Stability=verdicts) if any(stability.values()) else cells
 
 
 def about_data(audit: Audit) -> Lines:
@@ -130,11 +130,9 @@ def _about_plan(plan: Plan, is_given: bool) -> str:
         return f"{plan.k} folds in time order, each by a model {trained} on earlier rows only"
     folds = f"{'stratified ' * plan.stratified}{plan.k}-fold cross-validation"
     repeats = f", repeated {plan.repeats} times" if plan.repeats > 1 else ""
-    return (
-        f"{folds}{repeats}, made elsewhere"
-        if is_given
-        else f"{folds}, and {plan.further_fits}{repeats}"
-    )
+    if is_given:
+        return f"{folds}{repeats}, made elsewhere"
+    return f"{folds}, and {plan.further_fits}{repeats}"
 
 
 def _about_columns(audit: Audit, model: ModelAudit) -> str:
@@ -237,8 +235,10 @@ def answer(audit: Audit) -> Lines:
     if audit.versus is None:
         lines = [("Best", _best(audit))] if len(audit.models) > 1 else []
     else:
-        lines = [("Versus", versus_finding(audit.versus, audit.baseline_model, audit.margin))]
-        lines += [("Gate", _gate(audit))]
+        verdict = "Passed." if audit.passed else "Not passed."
+        versus = _by_score(audit, lambda own: versus_finding(own.versus, own.baseline, own.margin))
+        segments = _by_score(audit, Comparison.segment_finding)
+        lines = [("Versus", versus), ("Gate", f"{verdict} {segments}".strip())]
     lines += [("Estimate", _estimate(audit)), ("Constant", _constant(audit))]
     if scores := _other_scores(audit, audit.winner):
         whose = "Of that model, not allowing for the choice: " if len(audit.models) > 1 else ""
@@ -253,9 +253,17 @@ def answer(audit: Audit) -> Lines:
     return [*lines, ("Next", _advice(audit))]
 
 
-def _gate(audit: Audit) -> str:
-    verdict = "Passed." if audit.passed else "Not passed."
-    return f"{verdict} {audit.comparison.segment_finding()}".strip()
+def _by_score(audit: Audit, finding: Callable[[Any], str]) -> str:
+    """The finding under each score of the gate, or once if it is the same under all."""
+    found = {each.label: finding(each) for each in audit.comparisons}
+    if len(set(found.values())) == 1:
+        return found.popitem()[1]
+    return " ".join(f"In {label}: {sentence}" for label, sentence in found.items())
+
+
+def _with_value(measure: str, value: str) -> str:
+    """A value must not run on from a threshold."""
+    return f"{measure} = {value}" if " at threshold " in measure else f"{measure} {value}"
 
 
 def _other_scores(audit: Audit, model: ModelAudit) -> str:
@@ -266,7 +274,7 @@ def _other_scores(audit: Audit, model: ModelAudit) -> str:
 def _as_text(score: RiskInterval, is_asked: bool) -> str:
     """The errors that are shown unasked have scikit-learn's negated names, but read as errors."""
     if is_asked or not score.name.startswith("neg_"):
-        return f"{score.label} {score.with_limits()}"
+        return _with_value(score.label, score.with_limits())
     error = with_limits(0.0 - score.estimate, 0.0 - score.high, 0.0 - score.low)
     return f"{describe(score.name.removeprefix('neg_'))} {error}"
 
@@ -292,7 +300,7 @@ def _estimate(audit: Audit) -> str:
     measure = audit.selected.label
     if audit.weighted:
         measure = f"weighted {measure}"
-    return f"{who} predicts {quote(audit.target)} on {rows} with {measure} {value}{choice}."
+    return f"{who} predicts {quote(audit.target)} on {rows} with {_with_value(measure, value)}{choice}."
 
 
 def _constant(audit: Audit) -> str:
@@ -301,7 +309,9 @@ def _constant(audit: Audit) -> str:
         return f"In {audit.contested_by}, the model {standing.format('the best constant')}."
     measure = audit.selected.label
     value, rule = audit.score_baseline or (audit.baseline or 0.0, audit.baseline_rule)
-    constant = f"Always predicting {rule} gives {measure} {number(round(value, 12) and value)}"
+    constant = (
+        f"Always predicting {rule} gives {_with_value(measure, number(round(value, 12) and value))}"
+    )
     if audit.contested_by == measure:
         return f"{constant}. The model {standing.format('it')}."
     return (
@@ -315,7 +325,12 @@ def _advice(audit: Audit) -> str:
     if audit.cautions:
         return "Settle the warnings below before you quote these figures."
     if model.against_baseline != "better" and audit.passed is not False:
-        return _without_worth(model)
+        if model.against_chance != "better":
+            return "Do not rely on this model. Try more rows, other columns, or another model."
+        return (
+            "The model ranks the rows better than chance, but is not shown to gain under this "
+            f"score. Try another {option('threshold')}, or {option('scoring', 'roc_auc')}."
+        )
     if audit.versus is not None:
         return _switch(audit)
     if len(audit.tied) > 1:
@@ -333,23 +348,15 @@ def _advice(audit: Audit) -> str:
     return f"Quote the estimate with its interval, or compare other models ({how})."
 
 
-def _without_worth(model: ModelAudit) -> str:
-    ranking = model.scores.get("roc_auc")
-    if ranking is not None and ranking.low > 0.5:
-        return (
-            "The model ranks the rows better than chance, but its labels gain nothing. Judge it by "
-            f"{option('scoring', 'roc_auc')}, or choose a {option('threshold')}."
-        )
-    return "Do not rely on this model. Try more rows, other columns, or another kind of model."
-
-
 def _switch(audit: Audit) -> str:
-    """A model that is worse in some segment does not replace the baseline, whatever it gains."""
-    versus, segments = audit.versus, audit.comparison.segments
-    failed = [] if segments is None else segments["name"][segments["verdict"] == "worse"]
-    is_good, has_failed = versus["verdict"].isin(GOOD), versus["name"].isin(failed)
-    if len(good := versus[is_good & ~has_failed]):
-        return _SWITCH[good["verdict"].iloc[0]].format(quote(good["name"].iloc[0]))
-    if has_failed.any():
-        return "Keep the baseline until the model is mended where it is worse."
-    return _SWITCH["undecided" if (versus["verdict"] == "undecided").any() else "worse"]
+    """A model that fails under one score, or in one segment, does not replace the baseline."""
+    gains = pd.concat([each.versus for each in audit.comparisons])
+    lines = pd.concat([gains, *(each.segments for each in audit.comparisons)])
+    worse, unsure = (
+        lines["name"][lines["verdict"] == "worse"],
+        gains["name"][~gains["verdict"].isin(GOOD)],
+    )
+    for name, verdict in zip(audit.versus["name"], audit.versus["verdict"], strict=True):
+        if name not in {*worse, *unsure}:
+            return _SWITCH[verdict].format(quote(name))
+    return _SWITCH["undecided" if set(unsure) - set(worse) else "worse"]

@@ -38,6 +38,18 @@ class _AddParameter(argparse.Action):
         namespace.models[-1][1][name.strip()] = _literal(text.strip())
 
 
+class _AddMargin(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        try:
+            if "=" not in values and not namespace.margin:
+                namespace.margin = float(values)
+                return
+            pairs = (part.split("=") for part in values.split(","))
+            namespace.margin = (namespace.margin or {}) | {k.strip(): float(v) for k, v in pairs}
+        except (ValueError, TypeError):
+            parser.error("--margin takes one number, or SCORE=NUMBER for each --scoring")
+
+
 def _literal(text: str) -> Any:
     """A Python literal, or else plain text.
 
@@ -86,7 +98,9 @@ def parser() -> argparse.ArgumentParser:
     _model_options(audit.add_argument_group("model").add_argument)
     _prediction_options(audit.add_argument_group("predictions made elsewhere").add_argument)
     _question_options(audit.add_argument_group("further questions").add_argument)
-    _output_options(audit.add_argument_group("output").add_argument)
+    add = audit.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print one JSON object")
+    add("--report", metavar="FILE.html", help="also write a self-contained page with figures")
     _audit_column_options(audit.add_argument_group("columns").add_argument)
     _estimate_options(audit.add_argument_group("estimate").add_argument)
     _file_options(audit.add_argument_group("files that could be read in two ways").add_argument)
@@ -116,17 +130,13 @@ def _prediction_options(add: Any) -> None:
 
 def _question_options(add: Any) -> None:
     add("--baseline", metavar="NAME", help="the model, or --predictions column, that is in use")
-    add("--margin", type=float, default=0.0, help="a loss to --baseline that counts as no worse")
+    margin = "a loss to --baseline that counts as no worse: a number, or SCORE=NUMBER for each"
+    add("--margin", action=_AddMargin, default=0.0, help=margin)
     add("--by", **_COLUMNS, help="the score, and any gain over --baseline, in each segment")
-    add("--gate", action="store_true", help="exit with 1 unless the models pass against --baseline")
+    add("--gate", action="store_true", help="exit with 1 unless the models pass on every --scoring")
     add("--importance", action="store_true", help="what each column adds; refits without each")
     add("--threshold", type=float, metavar="P", help="predict positive from this probability")
     add("--pos-label", metavar="CLASS", help="of two classes (default: 1, true, yes or the rarer)")
-
-
-def _output_options(add: Any) -> None:
-    add("--json", action="store_true", help="print one JSON object")
-    add("--report", metavar="FILE.html", help="also write a self-contained page with figures")
 
 
 def _column_options(add: Any) -> None:

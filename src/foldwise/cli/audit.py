@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
 from dataclasses import fields, replace
+from inspect import signature
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.auditing import given
+from foldwise.auditing import given, scoring
 from foldwise.auditing.audit import audit
 from foldwise.auditing.models import Named
 from foldwise.auditing.results import Audit
@@ -24,16 +25,12 @@ from foldwise.cli.interrupts import WRITING
 from foldwise.diagnostics.diagnostic import Diagnostic
 from foldwise.display.wording import listing, on_command_line, option, quote
 from foldwise.files import write_atomically
+from foldwise.metrics.losses import Task
 from foldwise.tables.cells import Format
 from foldwise.tables.names import find, find_all, folded
-from foldwise.tables.reading import Contents, read_file
+from foldwise.tables.reading import Contents, read_table
 
-_PASSED_ON = (
-    *("task", "loss", "k", "level", "prepare", "max_rows", "quick", "certify", "max_fits"),
-    *("repeats", "gap", "cache", "margin", "threshold", "importance"),
-    *("baseline", "pos_label", "independent"),
-)
-"""The flags that are arguments of `audit` as they stand."""
+MOST_CODES = 100
 
 
 @on_command_line()
@@ -74,33 +71,42 @@ def _audit(arguments: Namespace) -> Audit:
         raise ValueError(
             f"the target {quote(target)} cannot also be dropped, kept, or the group, weight or time"
         )
+    if time is not None:
+        _refuse_codes(contents, time, "write them as dates, such as 2024-01")
+    if arguments.task != "regression" and table[target].nunique() <= MOST_CODES:
+        remedy = "name it, and any predictions of it, with --categorical; or pass --task regression"
+        _refuse_codes(contents, target, remedy)
     by = {name: contents.labels(name) for name in find_all(arguments.by, table.columns)}
-    asked = {name: getattr(arguments, name) for name in _PASSED_ON}
-    asked["models"] = [Named(*model) for model in arguments.models or [(DEFAULT_MODEL, {})]]
+    # A flag with the name of an argument is that argument, unless it is replaced below.
+    asked = {k: v for k, v in vars(arguments).items() if k in signature(audit).parameters}
+    asked["estimator"] = [Named(*model) for model in arguments.models or [(DEFAULT_MODEL, {})]]
+    asked["scoring"] = arguments.scoring and list(
+        dict.fromkeys(",".join(arguments.scoring).split(","))
+    )
     X, y = table.drop(columns=target), table[target]
     if arguments.predictions:
-        read, found = _predictions(arguments, table, y, drop)
+        task = arguments.task or scoring.task_for(asked["scoring"], arguments.loss)
+        read, found = _predictions(arguments, table, y, drop, task)
         is_infinite = X.isin([np.inf, -np.inf]).any()
         unused = {*read, *X.columns[is_infinite]} - {*roles, *drop, *keep}
         X, asked = X.drop(columns=list(unused)), asked | found
-    result = audit(
-        asked.pop("models"),
-        X,
-        y,
-        scoring=arguments.scoring and list(dict.fromkeys(",".join(arguments.scoring).split(","))),
-        groups=group,
-        sample_weight=weight,
-        time=time,
-        drop=drop,
-        keep=keep,
-        details=arguments.report is not None,
-        random_state=arguments.seed,
-        n_jobs=arguments.jobs,
-        by=pd.DataFrame(by) if by else None,
-        **asked,
-    )
+    asked |= {"groups": group, "sample_weight": weight, "time": time, "drop": drop, "keep": keep}
+    asked |= {"by": pd.DataFrame(by) if by else None, "details": arguments.report is not None}
+    result = audit(X=X, y=y, random_state=arguments.seed, n_jobs=arguments.jobs, **asked)
     about_file = [Diagnostic("file", note) for note in contents.notes]
     return replace(result, diagnostics=about_file + result.diagnostics)
+
+
+def _refuse_codes(contents: Contents, name: str, remedy: str) -> None:
+    """1.1 and 1.10 are one number, but as classes or as months they are two."""
+    if name in contents.written:
+        spelt = contents.written[name].str.replace(r"[.,]0+$", "", regex=True)
+        firsts = contents.table[name][~spelt.duplicated()].dropna()
+        if len(alike := firsts[firsts.duplicated(keep=False)].sort_values()):
+            raise ValueError(
+                f"in column {quote(name)}, {listing(spelt[alike.index[:2]])} are one number. If "
+                f"they are the same, write them alike. If they differ, {remedy}"
+            )
 
 
 def _read(arguments: Namespace) -> Contents:
@@ -117,11 +123,11 @@ def _read(arguments: Namespace) -> Contents:
     def is_used(name: str) -> bool:
         return folded(name) in used or not (arguments.predictions or folded(name) in dropped)
 
-    return read_file(arguments.data, arguments.target, form, as_text, is_used)
+    return read_table(arguments.data, arguments.target, form, as_text, is_used)
 
 
 def _predictions(
-    arguments: Namespace, table: pd.DataFrame, y: pd.Series, drop: list[str]
+    arguments: Namespace, table: pd.DataFrame, y: pd.Series, drop: list[str], task: Task | None
 ) -> tuple[list[str], dict[str, Any]]:
     """The columns that hold predictions, folds and rows, and the audit's arguments for them."""
     typed = [*arguments.predictions, *filter(None, [arguments.baseline])]
@@ -130,14 +136,14 @@ def _predictions(
     row = arguments.row and find(arguments.row, table.columns)
     if {y.name, *drop} & {*chain(*lists), *folds, row}:
         raise ValueError("the predictions, fold and row cannot also be the target, or dropped")
-    task = arguments.task or given.task_for(y, table[lists[0]])
+    task = task or given.task_for(y, table[lists[0]])
     found = [given.models_among(names, table.drop(columns=y.name), y, task) for names in lists]
     if arguments.baseline and len(found[-1]) > 1:
         raise ValueError(f"--baseline must be one model, but {listing(found[-1])} are several")
     shared = table[folds] if folds else None, table[row] if row else None
     columns = {name: own for each in found for name, own in each.items()}
     return [*chain(*columns.values()), *folds, *filter(None, [row])], {
-        "models": {name: given.Given(table[own], *shared) for name, own in columns.items()},
+        "estimator": {name: given.Given(table[own], *shared) for name, own in columns.items()},
         "baseline": arguments.baseline and next(iter(found[-1])),
         "task": task,
     }
@@ -161,13 +167,12 @@ def _check_predictions(arguments: Namespace) -> None:
     if arguments.row and not has_folds:
         raise ValueError("--row names the repeats of a cross-validation, and needs --fold")
     for_fitting = ["k", "max_fits", "max_rows", "gap", "cache", "certify", "prepare", "importance"]
-    flags = [option(name) for name in for_fitting if getattr(arguments, name) not in (None, False)]
-    if arguments.models:
-        flags.append("--model")
-    if arguments.repeats != 1:
-        flags.append("--repeats")
-    if flags:
-        raise ValueError(f"--predictions fits nothing, so it takes no {flags[0]}")
+    used = {name: getattr(arguments, name) not in (None, False) for name in for_fitting}
+    for name, is_used in (
+        used | {"model": arguments.models, "repeats": arguments.repeats != 1}
+    ).items():
+        if is_used:
+            raise ValueError(f"--predictions fits nothing, so it takes no {option(name)}")
 
 
 def _check_destination(report: Path, data: Path) -> None:

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
@@ -56,4 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # Python flushes standard output once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return 2
+    except Exception:  # Python's own exit code, 1, would pass for the gate's verdict.
+        traceback.print_exc()
+        return 2

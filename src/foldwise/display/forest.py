@@ -62,6 +62,7 @@ def forest(
         axes.axvline(place, color=BLACK, linewidth=0.6, linestyle=style, zorder=0, label=name)
     axes.set_yticks(places, labels, parse_math=False)
     axes.set_ylim(heights.sum(), 0)
+    axes.locator_params(axis="x", nbins=5)  # Small gains have long labels.
     axes.set_xlabel(label, parse_math=False)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
     return axes

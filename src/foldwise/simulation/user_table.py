@@ -102,7 +102,7 @@ def _read(
     pos_label: Any = None,
     independent: bool = False,
 ) -> UserTable:
-    table, notes = read_table(path, target, form, as_text=drop)
+    table, notes, _ = read_table(path, target, form, as_text=drop)
     y = table.pop(find(target, table.columns))
     options = Options(task=task, pos_label=pos_label, independent=independent)
     data = gather(table, y, options, find_all(drop, table.columns))

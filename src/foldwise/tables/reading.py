@@ -25,7 +25,6 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000
 
-
 PARQUET = {".parquet", ".pq"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 OTHER_FORMATS = {
@@ -33,7 +32,6 @@ OTHER_FORMATS = {
     *(".npy", ".npz", ".h5", ".mat", ".rds", ".rda", ".rdata", ".sav", ".dta", ".sas7bdat"),
     *(".arff", ".db", ".sqlite", ".7z", ".zst"),
 }
-
 
 HEAD = 100
 """The separator and the header are looked for in this many lines."""
@@ -51,8 +49,8 @@ class Contents(NamedTuple):
     """
 
     table: pd.DataFrame
-    written: pd.DataFrame
     notes: list[str]
+    written: pd.DataFrame
 
     def labels(self, name: str) -> pd.Series:
         """A column as labels, so that the codes 1.1 and 1.10 differ. Numbers keep their order."""
@@ -64,17 +62,9 @@ class Contents(NamedTuple):
 
 
 def read_table(
-    path: str | Path, target: str, form: Format | None = None, as_text: Sequence[str] = ()
-) -> tuple[pd.DataFrame, list[str]]:
-    """The table and the notes of `read_file`."""
-    contents = read_file(path, target, form or Format(), as_text)
-    return contents.table, contents.notes
-
-
-def read_file(
     path: str | Path,
     target: str,
-    form: Format,
+    form: Format | None = None,
     as_text: Sequence[str] = (),
     is_used: Callable[[str], bool] = lambda name: True,
 ) -> Contents:
@@ -82,15 +72,16 @@ def read_file(
 
     A column that is not used is left out if it cannot be read, or if another has its name.
     """
-    path, as_text = Path(path), [*as_text, *form.categorical]
+    path, form = Path(path), form or Format()
+    as_text = [*as_text, *form.categorical]
     try:
         _check_bytes(path.stat().st_size)
         if path.suffix.lower() in OTHER_FORMATS:
             raise ValueError(f"{path.suffix} is not read: save it as CSV, TSV, Parquet or Excel")
         if path.suffix.lower() in PARQUET:
-            table, written, notes = _read_parquet(path, form, as_text, is_used)
+            table, notes, written = _read_parquet(path, form, as_text, is_used)
         else:
-            table, written, notes = _read_cells(path, target, form, as_text, is_used)
+            table, notes, written = _read_cells(path, target, form, as_text, is_used)
         find(target, table.columns)
         labels = find_all(form.categorical, table.columns)
     except UnicodeError as error:
@@ -102,7 +93,7 @@ def read_file(
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise ValueError(f"{path}: {cause}") from error
     table, rows = table.astype(dict.fromkeys(labels, "category")), pd.RangeIndex(1, len(table) + 1)
-    return Contents(table.set_axis(rows), written.set_axis(rows), notes)
+    return Contents(table.set_axis(rows), notes, written.set_axis(rows))
 
 
 def _named(table: pd.DataFrame, names: list[str], is_used: Callable[[str], bool]) -> pd.DataFrame:
@@ -140,7 +131,7 @@ def _read_parquet(
             parsed = dates(table[name].dropna().astype(TEXT), form.date_order)
             if parsed is not None and not parsed.hasnans:
                 table[name] = parsed
-    return Contents(table, table[[]], [])
+    return Contents(table, [], table[[]])
 
 
 def _read_cells(
@@ -164,7 +155,7 @@ def _read_cells(
     unused = [name for name in cells if not is_used(name)]
     table = interpret(cells, form, find_all(as_text, cells.columns), separator == ";", unused)
     numbers = [name for name in table if table[name].dtype.kind in "if"]
-    return Contents(table, cells[numbers], notes)
+    return Contents(table, notes, cells[numbers])
 
 
 def _sheet(path: Path, target: str, name: str | None) -> pd.DataFrame:
