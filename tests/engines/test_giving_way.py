@@ -49,7 +49,7 @@ def as_scikit_learn(estimator, X):
 
 @pytest.mark.parametrize(
     "part",
-    ["linear.ridge.read", "linear.ridge.predict", "steps.reading.read", "batches.Drift.moments"],
+    ["ridge.read", "ridge.predict", "pipelines._read", "batches.Drift.moments"],
 )
 def test_a_failure_inside_an_engine_ends_in_refitting(monkeypatch, part):
     def fail(*_):

@@ -5,7 +5,7 @@ from refitting import PLANS, TEST_ROWS, agrees, cases, features, for_all, make_p
 from sklearn.linear_model import LogisticRegression
 
 from foldwise.cv.splits import hold_out
-from foldwise.engines.linear.logistic import LARGEST_SHORTFALL
+from foldwise.engines.logistic import LARGEST_SHORTFALL
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -14,8 +14,6 @@ from foldwise.metrics.losses import Response
 
 # The most numbers in one working array, unless a single fit needs more.
 BLOCK = 2**18
-
-
 # A fit is refitted if rounding could move a probability, or a decision value of size 1, this far.
 LARGEST_ERROR = 1e-7
 

@@ -5,6 +5,7 @@ module and add a line to `ENGINES`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from itertools import groupby
@@ -18,7 +19,7 @@ from sklearn.pipeline import Pipeline
 from foldwise.cv.problem import Problem
 from foldwise.cv.refit import Executor, Fits, executing, fit_afresh
 from foldwise.cv.splits import Splits
-from foldwise.engines import costs, guard, pipelines
+from foldwise.engines import costs, guard
 from foldwise.engines.batches import some_fits
 from foldwise.engines.guard import BoundEngine, Engine, Unserved, Wanted
 from foldwise.metrics.losses import Response
@@ -26,20 +27,15 @@ from foldwise.metrics.losses import Response
 ENGINES = [
     Engine(
         "ridge",
-        "foldwise.engines.linear.ridge",
+        "foldwise.engines.ridge",
         ("LinearRegression", "Ridge", "RidgeClassifier"),
         costs.ridge,
         follows_drift=True,
     ),
+    Engine("kernel_ridge", "foldwise.engines.kernel_ridge", ("KernelRidge",), costs.kernel_ridge),
+    Engine("logistic", "foldwise.engines.logistic", ("LogisticRegression",), costs.logistic),
     Engine(
-        "kernel_ridge", "foldwise.engines.linear.kernel_ridge", ("KernelRidge",), costs.kernel_ridge
-    ),
-    Engine("logistic", "foldwise.engines.linear.logistic", ("LogisticRegression",), costs.logistic),
-    Engine(
-        "lda",
-        "foldwise.engines.linear.discriminant",
-        ("LinearDiscriminantAnalysis",),
-        costs.discriminant,
+        "lda", "foldwise.engines.discriminant", ("LinearDiscriminantAnalysis",), costs.discriminant
     ),
     Engine(
         "naive_bayes",
@@ -103,8 +99,8 @@ def predict_candidates(
     candidates: Sequence[Candidate], splits: Splits, executor: Executor
 ) -> Iterator[Fits | ValueError]:
     """Each candidate's fits in turn, or its error. Neighbours share the steps that they can."""
-    key = _shared if len(candidates) > 1 else _alone
-    for (_, responses), alike in groupby(candidates, key):
+    shares = len(candidates) > 1
+    for (_, responses), alike in groupby(candidates, lambda c: (shares and _steps_key(c[0]), c[1])):
         problems, wanted = [problem for problem, _ in alike], list(dict.fromkeys(responses))
         attempts = _attempt_unless_cached(problems, splits, wanted, executor)
         for problem, attempted in zip(problems, attempts, strict=True):
@@ -161,19 +157,12 @@ def _served_or_refitted(
     return replace(fit_afresh(problem, splits, wanted, executor), why_refitted=attempted)
 
 
-def _alone(candidate: Candidate) -> tuple[object, tuple[Response, ...]]:
-    return object(), candidate[1]
-
-
-def _shared(candidate: Candidate) -> tuple[object, tuple[Response, ...]]:
-    """A key that is equal only for the same steps and the same methods."""
-    problem, responses = candidate
-    if type(problem.estimator) is not Pipeline or isinstance(problem.estimator[-1], Pipeline):
-        return _alone(candidate)
-    try:
-        return joblib.hash(problem.estimator.steps[:-1]), responses
-    except PicklingError:  # A step holds a lambda.
-        return _alone(candidate)
+def _steps_key(problem: Problem) -> object:
+    """A key that is equal only for the same steps before the learner."""
+    if type(problem.estimator) is Pipeline and not isinstance(problem.estimator[-1], Pipeline):
+        with suppress(PicklingError):  # A step holds a lambda.
+            return joblib.hash(problem.estimator.steps[:-1])
+    return object()
 
 
 def _require_plain_fit(problem: Problem) -> None:
@@ -203,7 +192,8 @@ def _behind_steps(
     if not steps:
         return [learner.attempt(problem, splits) for problem, learner in pairs]
     try:
-        return pipelines.predict(steps, pairs, splits)
+        # The steps' classes are slow to load.
+        return import_module("foldwise.engines.pipelines").predict(steps, pairs, splits)
     except Exception as error:
         return [guard.reason_for(error)] * len(pairs)
 

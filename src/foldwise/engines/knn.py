@@ -33,7 +33,6 @@ DEEPENINGS = (1, 4, 16)
 # The relative error of a squared distance that is computed from a drift.
 DRIFT_ROUNDING = 1e-9
 
-
 MOST_DISTANCES = 2**17  # at a time
 # For this few rows and neighbours, scanning every distance beats a call of scikit-learn's search.
 MOST_ROWS_SCANNED, DEEPEST_SCAN = 4000, 64
@@ -41,7 +40,6 @@ MOST_ROWS_SCANNED, DEEPEST_SCAN = 4000, 64
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray]
 """By query: the nearest rows, their squared distances, and the squared norm that limits their
 precision."""
-
 
 PENDING, SETTLED, TIED = 0, 1, 2
 LABEL, SHARES, MEAN = 0, 1, 2

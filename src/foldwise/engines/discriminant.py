@@ -51,9 +51,8 @@ def predict(problem: Problem, splits: Splits, tol: float, wanted: Wanted) -> Fit
             scores = linear_scores(design, weights, splits.scored)
             # Refitting loses digits to columns far from zero, and to collinear ones.
             relative = _ROUNDING * conditions * (1 + offset) / smallest
-            errors = (relative * (1 + norms(weights)))[splits.scored.owners] * sizes[
-                splits.scored.rows
-            ]
+            by_fit = relative * (1 + norms(weights))
+            errors = by_fit[splits.scored.owners] * sizes[splits.scored.rows]
             errors = np.broadcast_to(errors[:, None], scores.shape)
             return from_scores(problem, splits, scores, errors, wanted, doubtful)
 

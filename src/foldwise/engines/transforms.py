@@ -1,4 +1,8 @@
-"""Our form of each served step: those that learn nothing, the encoder, the imputer and scalers.
+"""The steps of a pipeline, without scikit-learn's cost per call.
+
+A step knows its input on all rows, and answers in two ways. `replay` prepares the rows of one fit
+with scikit-learn's own arithmetic, to the bit. `drift` describes all fits at once, by taking each
+one's dropped rows out of the sums, counts and orders of all rows. Either may raise `Unserved`.
 
 A sum's rounding depends on whether its array is stored by rows or by columns. So a step keeps the
 `order` of the array that scikit-learn's own step was given.
@@ -16,8 +20,6 @@ from foldwise.engines.batches import Drift, training_sums
 from foldwise.engines.guard import Unserved, class_counts
 
 MOST_COUNTS = 2**24  # fits times levels
-
-
 _EPSILON = np.finfo(float).eps
 # Subtraction keeps eleven digits of a variance that is at least this share of that on all rows,
 # and of a value whose column's standard deviation is at least this share of its mean.
@@ -40,22 +42,6 @@ class Fixed:
 
     def drift(self, splits: Splits) -> Drift:
         return Drift.none(self.values, len(splits))
-
-
-@dataclass(frozen=True)
-class RowWise:
-    """A transformer that treats each row on its own, behind a step that learns."""
-
-    source: Transform
-    transformer: Any
-    order: Any
-
-    def replay(self, rows: np.ndarray, n: int) -> np.ndarray:
-        values = np.asarray(self.source.replay(rows, n), order=self.order)
-        return np.asarray(clone(self.transformer).fit_transform(values), dtype=float)
-
-    def drift(self, splits: Splits) -> Drift:
-        raise Unserved("a function of rescaled columns does not just drift")
 
 
 @dataclass(frozen=True)
@@ -121,10 +107,8 @@ class OneHot:
         counts = np.bincount(codes[:n], minlength=self.n_levels + 1)
         if not counts[:-1].any():
             raise Unserved("a fit has an empty column")
-        if (
-            self.encoder.handle_unknown == "error"
-            and not counts[codes[codes < self.n_levels]].all()
-        ):
+        is_strict = self.encoder.handle_unknown == "error"
+        if is_strict and not counts[codes[codes < self.n_levels]].all():
             raise Unserved("a fit meets an unknown category")
         columns = self._columns(counts[None])[0]
         return (columns[codes, None] == np.arange(columns.max() + 1)).astype(float)
@@ -171,11 +155,26 @@ class OneHot:
 
 
 @dataclass(frozen=True)
-class Imputed:
+class Following:
+    """A step that is given the output of `source`. scikit-learn's own was `fitted` to all rows."""
+
     source: Transform
     fitted: Any
     order: Any
 
+
+class RowWise(Following):
+    """A transformer that treats each row on its own, behind a step that learns."""
+
+    def replay(self, rows: np.ndarray, n: int) -> np.ndarray:
+        values = np.asarray(self.source.replay(rows, n), order=self.order)
+        return np.asarray(clone(self.fitted).fit_transform(values), dtype=float)
+
+    def drift(self, splits: Splits) -> Drift:
+        raise Unserved("a function of rescaled columns does not just drift")
+
+
+class Imputed(Following):
     def replay(self, rows: np.ndarray, n: int) -> np.ndarray:
         values = self.source.replay(rows, n)
         gaps = np.isnan(values)
@@ -235,12 +234,7 @@ class Imputed:
         return 0.0
 
 
-@dataclass(frozen=True)
-class Standardised:
-    source: Transform
-    fitted: Any
-    order: Any
-
+class Standardised(Following):
     def replay(self, rows: np.ndarray, n: int) -> np.ndarray:
         values = self.source.replay(rows, n)
         training = np.asarray(values[:n], order=self.order)
@@ -259,12 +253,7 @@ class Standardised:
         return _rescaled(before, mean, variance, mean * self.fitted.with_mean, spread)
 
 
-@dataclass(frozen=True)
-class MinMaxed:
-    source: Transform
-    fitted: Any
-    order: Any
-
+class MinMaxed(Following):
     def replay(self, rows: np.ndarray, n: int) -> np.ndarray:
         values, (low, high) = self.source.replay(rows, n), self.fitted.feature_range
         least, span = values[:n].min(axis=0), np.ptp(values[:n], axis=0)
