@@ -297,10 +297,8 @@ def _estimate(audit: Audit) -> str:
         rows = "later rows"
     who = "The leader" if len(audit.models) > 1 and audit.versus is None else printable(audit.best)
     choice = ", allowing for its having been chosen" if len(audit.models) > 1 else ""
-    measure = audit.selected.label
-    if audit.weighted:
-        measure = f"weighted {measure}"
-    return f"{who} predicts {quote(audit.target)} on {rows} with {_with_value(measure, value)}{choice}."
+    score = _with_value(f"{'weighted ' if audit.weighted else ''}{audit.selected.label}", value)
+    return f"{who} predicts {quote(audit.target)} on {rows} with {score}{choice}."
 
 
 def _constant(audit: Audit) -> str:
@@ -326,7 +324,7 @@ def _advice(audit: Audit) -> str:
         return "Settle the warnings below before you quote these figures."
     if model.against_baseline != "better" and audit.passed is not False:
         if model.against_chance != "better":
-            return "Do not rely on this model. Try more rows, other columns, or another model."
+            return "Do not rely on this model. Try more rows, other columns or other models."
         return (
             "The model ranks the rows better than chance, but is not shown to gain under this "
             f"score. Try another {option('threshold')}, or {option('scoring', 'roc_auc')}."
