@@ -1,6 +1,5 @@
 """Time `foldwise audit` from start to exit. A run of all rows fills the table in docs/audit.md."""
 
-import argparse
 import json
 import os
 import platform
@@ -15,11 +14,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from measure import ROOT, SEED, duration, mebibytes
+from measure import ROOT, SEED, Disagreement, duration, mebibytes
 
-from foldwise.files import write_atomically
 from foldwise.seeds import stream
-from run import filled, markdown
+from run import main, markdown
 
 LARGE = 100_000
 
@@ -87,60 +85,39 @@ ROWS = {
 }
 
 
-def measure(row: Row, folder: Path) -> dict[str, str]:
-    """Run the command once. A time counts only if all rows were used and the baseline is beaten."""
-    options = [str(row.table(folder)), "--target", row.target, "--model", row.model, "--json"]
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-c", _COMMAND, "audit", *options]
-    start = time.perf_counter()
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    seconds = time.perf_counter() - start
-    cells = {"Table": row.title, "Model": f"`{row.model}`"}
+def run(name: str) -> dict[str, str]:
+    """Run the command once. A time counts only if all rows were used and the constant is beaten."""
+    row = ROWS[name]
+    with TemporaryDirectory() as folder:
+        options = [str(row.table(Path(folder))), "--target", row.target, "--model", row.model]
+        command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-c", _COMMAND, "audit"]
+        start = time.perf_counter()
+        done = subprocess.run(
+            [*command, *options, "--json"], stdout=subprocess.PIPE, text=True, check=False
+        )
+        seconds = time.perf_counter() - start
     if done.returncode:
-        return cells | {"Verdict": f"FAILED: exit code {done.returncode}"}
+        raise Disagreement(f"exit code {done.returncode}")
     answer, _, usage = done.stdout.rstrip().rpartition("\n")
     result, peak = json.loads(answer), int(usage) * (1 if sys.platform == "darwin" else 1024)
-    if result["n_rows_used"] < result["n_rows"]:
-        return cells | {"Verdict": "FAILED: took a subsample"}
-    if result["high"] >= result["baseline"]:
-        return cells | {"Verdict": "FAILED: did not beat the baseline"}
-    return cells | {
+    if result["n_rows_used"] < result["n_rows"] or result["against_baseline"] != "better":
+        raise Disagreement("took a subsample, or did not beat the constant")
+    return {
+        "Table": row.title,
+        "Model": f"`{row.model}`",
         "Rows": f"{result['n_rows']:,}",
         "Time": duration(seconds),
         "Peak memory": mebibytes(peak),
     }
 
 
-def machine() -> str:
+def summary(cells: list[dict[str, str]]) -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in ("scikit-learn", "pandas"))
     return (
-        f"Measured on {os.cpu_count()} cores ({platform.machine()}, {platform.system()}), with "
-        f"Python {platform.python_version()}, {versions}."
+        f"{markdown(cells)}\n\nMeasured on {os.cpu_count()} cores ({platform.machine()}, "
+        f"{platform.system()}), with Python {platform.python_version()}, {versions}."
     )
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"Rows: {', '.join(ROWS)}.")
-    parser.add_argument("prefixes", nargs="*", help="only print the rows whose names start so")
-    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "audit.md")
-    arguments = parser.parse_args()
-    for prefix in arguments.prefixes:
-        if not any(name.startswith(prefix) for name in ROWS):
-            parser.error(f"no row's name starts with {prefix!r}")
-
-    cells = []
-    with TemporaryDirectory() as folder:
-        for name, row in ROWS.items():
-            if name.startswith(tuple(arguments.prefixes) or ""):
-                print(name, file=sys.stderr, flush=True)
-                cells.append(measure(row, Path(folder)))
-    passage = f"{markdown(cells)}\n\n{machine()}"
-    print(passage)
-    failed = any("Verdict" in row for row in cells)
-    if not (arguments.prefixes or failed):
-        page = filled(arguments.page.read_text(encoding="utf-8"), {"audit": passage})
-        write_atomically(arguments.page, page.encode())
-    return int(failed)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main({"audit": sys.modules[__name__]}, "audit.md", dict))

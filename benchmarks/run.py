@@ -1,12 +1,14 @@
-"""Run the benchmarks. A run of all rows rewrites the tables in docs/engines.md."""
+"""Run the benchmarks. A table whose rows all run is rewritten in docs/engines.md."""
 
 import argparse
 import os
 import platform
 import re
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import booster
 import costs
@@ -22,38 +24,37 @@ TABLES = {"booster": booster, "costs": costs, "scale": scale, "speed": speed}
 PACKAGES = ["numpy", "scipy", "scikit-learn", "numba", "cvmatrix"]
 
 
-def main() -> int:
-    names = [name for table in TABLES.values() for name in table.ROWS]
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"Rows: {', '.join(names)}.")
-    parser.add_argument("prefixes", nargs="*", help="only print the rows whose names start so")
-    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "engines.md")
+def main(tables: dict[str, Any], page: str, about: Callable[[], dict[str, str]]) -> int:
+    """Each table has `ROWS`, and `run` for one of them. `about` gives the further passages."""
+    names = [*tables, *(name for table in tables.values() for name in table.ROWS)]
+    parser = argparse.ArgumentParser(
+        description=sys.modules["__main__"].__doc__, epilog=f"Tables and rows: {', '.join(names)}."
+    )
+    parser.add_argument("prefixes", nargs="*", help="only these tables, or rows that start so")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs" / page)
     arguments = parser.parse_args()
     for prefix in arguments.prefixes:
         if not any(name.startswith(prefix) for name in names):
-            parser.error(f"no row's name starts with {prefix!r}")
+            parser.error(f"no name starts with {prefix!r}")
 
-    passages, failed = {}, False
-    with threadpool_limits(1):
-        for key, table in TABLES.items():
-            cells = []
-            for name in table.ROWS:
-                if name.startswith(tuple(arguments.prefixes) or ""):
-                    print(name, file=sys.stderr, flush=True)
-                    try:
+    wanted, failed = tuple(arguments.prefixes) or "", False
+    for key, table in tables.items():
+        cells = []
+        for name in table.ROWS:
+            if name.startswith(wanted) or key in arguments.prefixes:
+                print(name, file=sys.stderr, flush=True)
+                try:
+                    with threadpool_limits(1):
                         cells.append(table.run(name))
-                    except Disagreement as error:
-                        print(f"FAILED: {name}: {error}")
-                        failed = True
-            if cells:
-                passages[key] = markdown(cells)
-                if table is costs:  # The manual has room for its worst rows only.
-                    print(passages[key], end="\n\n")
-                    passages[key] = costs.summary(cells)
-    passages["machine"] = machine()
-    print("\n\n".join(passages.values()))
-    if not (arguments.prefixes or failed):
-        page = filled(arguments.page.read_text(encoding="utf-8"), passages)
-        write_atomically(arguments.page, page.encode())
+                except Disagreement as error:
+                    print(f"FAILED: {name}: {error}")
+                    failed = True
+        if cells:
+            print(markdown(cells), end="\n\n")
+        if len(cells) == len(table.ROWS):
+            passages = {key: getattr(table, "summary", markdown)(cells)} | about()
+            text = filled(arguments.page.read_text(encoding="utf-8"), passages)
+            write_atomically(arguments.page, text.encode())
     return int(failed)
 
 
@@ -86,4 +87,4 @@ def machine() -> str:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(TABLES, "engines.md", lambda: {"machine": machine()}))
