@@ -118,7 +118,7 @@ def _plain_log_ticks(axis: Axis) -> None:
     if isinstance(axis.get_major_locator(), LogLocator) and decades < 2:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 1.3 else (1, 3)))
     if isinstance(axis.get_major_formatter(), LogFormatter):
-        is_short = decades < 2 or 1e-4 < low < high < 1e5
+        is_short = decades < 2 or 1e-5 < low < high < 1e5
         axis.set_major_formatter("{x:g}" if is_short else _power_of_ten)
 
 

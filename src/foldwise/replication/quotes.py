@@ -74,7 +74,8 @@ def _shown(value: float | str) -> str:
 KEY = (
     "Each claim is put as a left side that may not exceed a right side, and the evidence gives the "
     "two in that order, ± one standard error. Only statements whose origin is the paper count for "
-    "or against it: the readings and repairs are ours."
+    "or against it: the readings and repairs are ours. The symbols are each paper's own, and a "
+    "setting names its data and its learner; a coin shows heads with chance p."
 )
 DIGITS = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 

@@ -16,8 +16,8 @@ STYLES = {
     "holds but says nothing": (GREY, "o"),
 }
 EXPLAINED = (
-    "A bound fails to the left of the line, and says nothing if it exceeds 1, the largest possible "
-    "error. Marks beyond the axis stand at its ends."
+    "A bound fails to the left of the line, and is grey if it is no smaller than the largest "
+    f"possible error. Ratios beyond {LEAST:g} and {MOST:g} are drawn at those values."
 )
 
 

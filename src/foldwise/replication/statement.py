@@ -115,5 +115,5 @@ _SYMBOLS = {"delta": "δ", "penalty": "λ", "gamma": "γ", "theta": "θ"}
 def _describe(name: str, value: Any) -> str:
     if isinstance(value, str):
         return label(value) if name in ("dataset", "learner") else value
-    number = f"{value:.3g}" if isinstance(value, float) else str(value)
-    return f"{_SYMBOLS.get(name, name.replace('_', ' '))} = {number}"
+    number = f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
+    return f"{_SYMBOLS.get(name, name.replace('_', ' '))} = {number}".replace("= -", "= −")

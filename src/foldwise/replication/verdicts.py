@@ -136,7 +136,7 @@ def _evidence(verdict: str, rows: pd.DataFrame) -> str:
         excess=deciding["left"] - deciding["right"],
     ).sort_values(["proof", "ratio", "excess"], ascending=False, kind="stable")
     worst = ranked.iloc[0]
-    share = f"{len(deciding)} of {count(len(rows), 'setting')}"
+    share = _share(len(deciding), len(rows))
     opening = {
         "refuted": f"Violated in {share}. Worst",
         "undecided": f"Neither met nor violated with confidence in {share}. Worst",
@@ -153,10 +153,16 @@ def _contrasts(rows: pd.DataFrame) -> str:
     met, violated = ((rows["outcome"] == outcome).sum() for outcome in ("met", "violated"))
     worst = rows.loc[(rows["left"] - rows["right"]).fillna(-np.inf).idxmax()]
     return (
-        f"Borne out in {met} of {count(len(rows), 'setting')}, and contradicted in "
-        f"{violated or 'none'}. Least favourable: {estimate_in(worst, 'left')} against "
-        f"{estimate_in(worst, 'right')}, for {worst['setting']}."
+        f"Borne out in {_share(met, len(rows))}, and contradicted in {violated or 'none'}. Least "
+        f"favourable: {estimate_in(worst, 'left')} against {estimate_in(worst, 'right')}, for "
+        f"{worst['setting']}."
     )
+
+
+def _share(part: int, whole: int) -> str:
+    if part == whole:
+        return "the one setting" if whole == 1 else f"all {whole} settings"
+    return f"{part or 'none'} of {count(whole, 'setting')}"
 
 
 def _power(rows: pd.DataFrame) -> str:
@@ -167,10 +173,14 @@ def _power(rows: pd.DataFrame) -> str:
     if not rows["refutable"].any():
         return "No setting could have refuted it."
     factor, margin = rows["shrink_factor"].min(), rows["margin"].min()
-    if np.isfinite(factor):
+    if factor < 1.01:
+        change = "Lowering the bound by 1%"
+    elif np.isnan(factor) and margin < ROUNDING:
+        change = "Any lower right side"
+    elif np.isfinite(factor):
         change = f"Dividing the bound by more than {factor:.3g}"
     else:
-        change = f"Lowering the right side by more than {round(margin, 9):.2g}"
+        change = f"Lowering the right side by more than {margin:.2g}"
     powerless = ((rows["outcome"] == "met") & ~rows["refutable"]).sum()
     caveat = f"; in {powerless} of the settings met, the limits are too wide to refute anything"
     return f"{change} would refute it{caveat if powerless else ''}."

@@ -112,6 +112,7 @@ _LABELS = {
     **{name: learner.label for name, learner in KINDS.items()},
     "titanic": "Titanic",
     "titanic_population": "resampled Titanic",
+    "linear": "linear data",
     "linear_20": "linear (d = 20)",
     "linear_50": "linear (d = 50)",
     "two_gaussians_20": "two Gaussians (d = 20)",
@@ -119,6 +120,9 @@ _LABELS = {
     "gaussian_mean": "Gaussian draws",
     "heavy_tailed": "heavy tails",
     "nearest_neighbour": "1-NN",
+    "brute_neighbour": "1-NN",
+    "bagged_tree": "bagged trees",
+    "heavy_ridge": "strongly penalised ridge",
     "two_gaussians": "two Gaussians",
     "bates_regr_20": "Bates's regression (d = 20)",
     "bates_regr_100": "Bates's regression (d = 100)",
@@ -156,6 +160,14 @@ def in_a_sentence(learner: object) -> str:
     """
     name = label(str(learner))
     return f"the {name}" if name.endswith(("SVM", "tree", "forest", "rule")) else name
+
+
+def the_data(dataset: object) -> str:
+    """
+    >>> the_data("titanic"), the_data("linear")
+    ('the Titanic data', 'the linear data')
+    """
+    return f"the {label(str(dataset)).removesuffix(' data')} data"
 
 
 def setting_name(row: Any) -> str:

@@ -63,10 +63,10 @@ def distributions(table: pd.DataFrame) -> Drawing:
         axes.set_title(f"{label(str(name))}{known}", parse_math=False)
     legend_above(figure)
     caption = (
-        f"{len(samples[0][1]):,} rows of each synthetic distribution: a histogram for each class, "
-        "or the target y, against x, the sum of the features over the root of their number. Where "
-        "it is known, a title gives the least risk that any predictor can reach, as an error rate "
-        "for classes and a mean squared error for numbers."
+        f"A sample of {len(samples[0][1]):,} rows from each synthetic distribution, as a histogram "
+        "for each class or as a plot of the target y. The axis x is the sum of the features over "
+        "the root of their number. Where it is known, a title gives the least risk that any "
+        "predictor can reach, as an error rate for classes and a mean squared error for numbers."
     )
     return Drawing(figure, caption)
 
@@ -76,7 +76,7 @@ def _draw(axes: Axes, sample: pd.DataFrame) -> None:
         edges = np.histogram_bin_edges(sample["x"], 20).tolist()
         for (y, x), colour in zip(sample.groupby("y")["x"], cycle(CLASS_COLOURS)):
             name = f"class {y}".removesuffix(".0")
-            axes.hist(x, edges, histtype="stepfilled", alpha=0.6, color=colour, label=name)
+            axes.hist(x, edges, histtype="stepfilled", alpha=0.6, lw=0, color=colour, label=name)
         axes.set(xlabel="x", ylabel="rows")
     elif sample["x"].nunique() == 1:
         axes.hist(sample["y"], 20, color=GREY)

@@ -77,11 +77,11 @@ def verdicts(table: pd.DataFrame) -> Drawing:
     legend_above(figure)
     first, second = (claims[claims["paper"] == paper] for paper in PAPERS)
     caption = (
-        "Each bar divides the settings in which we checked a result by their outcome. One setting "
-        "in red refutes the result, whose name is then red too. A bound says nothing where it "
-        "exceeds the largest possible error. Remarks, and theorems that are true by definition, "
-        f"are left out. We refute {_refuted(first, NUMBERED)} numbered results of the first "
-        f"paper's own, and {_refuted(second, QUOTED)} results that Cheng quotes, as he words them."
+        "The outcomes of the settings in which we checked each result of the two papers. We refute "
+        f"{_refuted(first, NUMBERED)} numbered results that are the first paper's own, and "
+        f"{_refuted(second, QUOTED)} results that Cheng quotes, as he words them. One violation "
+        "refutes a result, whose name is then in colour. A bound says nothing where it exceeds the "
+        "largest possible error. Remarks, and theorems that are true by definition, are left out."
     )
     return Drawing(figure, caption)
 
@@ -158,8 +158,8 @@ def _refuted(claims: pd.DataFrame, group: str) -> str:
 def _on_the_first(claims: pd.DataFrame) -> str:
     own = claims[claims["group"] == NUMBERED].set_index("name")
     return written(
-        f"Two mistakes undo {_refuted(claims, NUMBERED)} numbered results that are "
-        "Abou-Moustafa and Szepesvári's own, including their main theorem.",
+        f"Two mistakes undo {_refuted(claims, NUMBERED)} numbered results that Abou-Moustafa and "
+        "Szepesvári claim as their own, including their main theorem.",
         holds=_errors(own) == 2 and own["verdict"]["Theorem 4"] == "refuted",
     )
 
@@ -217,7 +217,7 @@ def _remarks(remarks: pd.DataFrame) -> str:
         {
             "Where": f"{authors[row['paper']]}, §{row['section']}",
             "The remark": row["statement"].split(": ", 1)[-1],
-            "Our contrast": row["claim"],
+            "Our contrast": row["claim"].replace(" < ", " *is below* "),
             "What we found": f"**{capitalised(row['verdict'])}.** "
             + row["evidence"].partition(" Least favourable")[0],
         }

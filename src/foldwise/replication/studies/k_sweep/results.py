@@ -25,7 +25,7 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
-from foldwise.display.wording import listed
+from foldwise.display.wording import count, listed
 from foldwise.inference.choose_k import MORE_REPEATS, USUAL
 from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED, RIVAL
 from foldwise.replication.studies.k_sweep.summary import (
@@ -48,6 +48,7 @@ from foldwise.simulation.findings import (
     in_a_sentence,
     label,
     span,
+    the_data,
     written,
 )
 from foldwise.simulation.study import figure, study_findings
@@ -62,10 +63,12 @@ ERRORS: dict[str, dict[str, Any]] = {
     "corrected_bias": {"label": "bias, corrected", "color": PURPLE, **CORRECTED},
 }
 TAILS: dict[str, dict[str, Any]] = {
-    "theorem_4": {"label": "Theorem 4 as printed", "color": COLOURS["bound"], "marker": "s"},
-    "repaired": {"label": "our repair", "color": COLOURS["repaired_bound"], "marker": "v"},
-    "tail": {"label": "true quantile", "color": COLOURS["cv"], "marker": "o"},
+    "theorem_4": {"label": "Theorem 4 as printed", "color": COLOURS["bound"], "marker": "x"},
+    "repaired": {"label": "Theorem 4 repaired", "color": COLOURS["repaired_bound"], "marker": "s"},
+    "tail": {"label": "true error", "color": BLACK, "marker": "o"},
 }
+# A panel's height over its width, where so few share the page.
+ASPECTS = {1: 0.4, 2: 0.65}
 SECTION = "Abou-Moustafa and Szepesvári, §6"
 
 
@@ -85,7 +88,7 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
     learners = list(table.groupby("learner", sort=False))
     sources = [key for key, _ in table.groupby(["dataset", "n"], sort=False)]
     styles = dict(zip(sources, cycle(LEARNER_STYLES)))
-    aspect = {1: 0.4, 2: 0.65}.get(len(learners), 0.85)
+    aspect = ASPECTS.get(len(learners), 0.85)
     figure, grid = panels(1, len(learners), aspect=aspect, sharey=True)
     for axes, (learner, own) in zip(grid.flat, learners, strict=True):
         axes.axhspan(1, NEAR_BEST, color=GREY, alpha=0.25, linewidth=0)
@@ -101,19 +104,21 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
         landmarks = own["k"].isin([2, USUAL[0], *own["n"]])
         log_x(axes, own.loc[landmarks, "k"] if len(learners) > 2 else own["k"])
         axes.set_title(label(str(learner)), parse_math=False)
-    ticks = [1, 1.5, 2, 3, 5, 10, 30, 100]
+    ticks = [1, 1.5, 2, 3, 4, 6, 10, 30, 100]
     low, high = grid[0, 0].get_ylim()
     grid[0, 0].set_yticks(ticks, [f"{tick:g}" for tick in ticks])
     grid[0, 0].set_ylim(max(low, 0.9), high)
     figure.supxlabel("number of folds k")
     figure.supylabel("error relative to the best k")
     legend_above(figure, 3)
-    usual = table[table["k"] <= USUAL[0]]["k"].max()
-    two, ten = (span(table.loc[table["k"] == k, "ratio"], ".1f") for k in (2, usual))
+    usual = table.loc[table["k"] <= USUAL[0], "k"].max()
+    two, ten = (table.loc[table["k"] == k, "ratio"] for k in (2, usual))
     caption = (
-        "The error of the k-fold estimate (its RMSE about the risk), relative to the best number "
-        f"of folds. The grey strip is within {NEAR_BEST - 1:.0%} of the best. Two folds have {two} "
-        f"times the least error, and {usual} folds have {ten} times. {_how_measured(table)}"
+        "The error of the k-fold estimate, its root mean squared distance from the risk, relative "
+        f"to that of the best number of folds. The grey strip is within {NEAR_BEST - 1:.0%} of the "
+        f"best, and {usual} folds lie in it on {(ten <= NEAR_BEST).sum()} of "
+        f"{count(len(ten), 'line')}. Two folds have up to {two.max():.1f} times the least error. "
+        f"{_how_measured(table)}"
     )
     return Drawing(figure, caption)
 
@@ -150,22 +155,21 @@ def k_bias(table: pd.DataFrame) -> Drawing:
         ]
         caption += (
             " Burman's correction estimates the bias from the same fits, and subtracts it. That "
-            f"multiplies the error (RMSE) of two folds by {listed(factors)}."
+            f"multiplies the root mean squared error of two folds by {listed(factors)}."
         )
     return Drawing(figure, f"{caption} {_how_measured(table)}")
 
 
 def _how_measured(table: pd.DataFrame) -> str:
-    last = "Each line ends at leave-one-out."
+    last = "The last k is leave-one-out."
     if "pairs" in table:
         last = (
             "This score compares rows within a fold, and the last k stands for leaving out pairs."
         )
-    most = "at most " if table["test_rows"].nunique() > 1 else ""
     return (
         f"{last} Bands are 95% Monte Carlo intervals over {span(table['repetitions'], ',d')} "
-        f"samples. Unless it is exact, the risk is measured on {most}{table['test_rows'].max():,} "
-        "rows, whose noise adds to the error at every k."
+        f"samples. Where the risk is not exact, it is measured on at most "
+        f"{table['test_rows'].max():,} rows, whose noise adds to the error at every k."
     )
 
 
@@ -191,17 +195,17 @@ def k_tails(table: pd.DataFrame) -> Drawing:
         _lines(axes, part, TAILS, log=True)
         axes.axhline(1, color=BLACK, linewidth=0.6, linestyle=":", label="largest possible error")
     figure.supxlabel("number of folds k")
-    figure.supylabel("|estimate − risk|")
+    figure.supylabel("distance to the risk")
     legend_above(figure)
     caption = (
-        f"The distance from the risk that the k-fold estimate keeps within on {1 - DELTA:.0%} of "
-        "samples, and two bounds on it."
+        "Two bounds on the distance from the k-fold estimate to the risk, and the true error: the "
+        f"distance that {1 - DELTA:.0%} of samples stay within."
     )
     if len(bounded := table.dropna(subset="theorem_4")):
         repaired = (table["repaired"] / table["tail"]).dropna()
         caption += (
             f" Theorem 4 allows a distance of {about(bounded['theorem_4'])}, for a loss of at most "
-            f"1. Our repair is {about(repaired)} times the true distance."
+            f"1. Its repair is {about(repaired)} times the true error."
         )
     caption += " Both have estimated coefficients, and Theorem 4 needs at least three folds."
     if unequal := sorted(set(table.loc[table["equal_folds"].eq(False), "k"])):
@@ -223,15 +227,15 @@ def _setting_panels(table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, pd.Da
         for learner in learners
         if learner in set(group["learner"])
     ]
-    count = table.groupby(["dataset", "n"]).ngroups
-    aspect = {1: 0.4, 2: 0.65}.get(len(learners), 1.0)
-    if len(parts) == count * len(learners):
-        figure, grid = panels(count, len(learners), aspect=aspect, sharey="row")
+    rows = table.groupby(["dataset", "n"]).ngroups
+    aspect = ASPECTS.get(len(learners), 1.0)
+    if len(parts) == rows * len(learners):
+        figure, grid = panels(rows, len(learners), aspect=aspect, sharey="row")
     else:
         figure, grid = panels(1, len(parts), aspect=aspect)
     for axes, part in zip(grid.flat, parts, strict=True):
         first = part.iloc[0]
-        title = f"{label(first['learner'])}, n = {first['n']:,}\n{label(first['dataset'])}"
+        title = f"{label(first['learner'])}, {first['n']:,} rows\n{label(first['dataset'])}"
         axes.set_title(title, parse_math=False)
     return figure, list(zip(grid.flat, parts, strict=True))
 
@@ -251,7 +255,7 @@ def good_k_by_cell(cells: pd.DataFrame) -> pd.DataFrame:
     table["share"] = table["dimension"] / table["n"]
     table["k_label"] = table["k"].astype(str) + np.where(table["unsure"], "?", "")
     table["instability_label"] = table["instability"].map("{:.2g}".format)
-    table["candidates"] = ", ".join(map(str, sorted(cells["k"].unique())))
+    table["candidates"] = listed(map(str, sorted(cells["k"].unique())))
     return table
 
 
@@ -267,8 +271,8 @@ def ridge_map(table: pd.DataFrame) -> Drawing:
     table = table.assign(instability_label=table["instability_label"].map("{:g}".format))
     figure, grid = panels(1, 2, aspect=0.62, narrowest=22)
     shown = {
-        "k": ("smallest k within 10% of the best RMSE", COLOURS["cv"]),
-        "instability": ("instability √n β₂(n, 1)/σ", COLOURS["stability"]),
+        "k": ("fewest folds that are enough", COLOURS["cv"]),
+        "instability": ("instability", COLOURS["stability"]),
     }
     for axes, (name, (title, colour)) in zip(grid.flat, shown.items(), strict=True):
         values, texts = (
@@ -279,19 +283,22 @@ def ridge_map(table: pd.DataFrame) -> Drawing:
         sns.heatmap(
             values, annot=texts, fmt="", norm=LogNorm(), cmap=shades, cbar=False, lw=0.5, ax=axes
         )
-        axes.set(title=title, xlabel="features per row, d/n", ylabel="penalty λ")
+        axes.set(title=title, xlabel="features per row", ylabel="penalty")
         axes.set_xticklabels([f"{share:.2g}" for share in values.columns], rotation=0)
         axes.set_yticklabels([f"{penalty:g}" for penalty in values.index], rotation=0)
+    least_stable = table[table["instability"] >= table["instability"].quantile(0.8)]
     error = (table["instability_stderr"] / table["instability"]).max()
     caption = (
-        "The smallest number of folds that is enough for ridge regression, and its instability, "
-        "against its penalty λ (scikit-learn's alpha) and its number of features. Ten folds or "
-        f"fewer are enough in {(table['k'] <= 10).sum()} of {len(table)} cells. The smallest good "
-        f"k is among {table['candidates'].iloc[0]}, and a question mark means that two standard "
-        "errors could make it another. Instability is the effect of deleting one row, over the "
-        f"deviation σ of the loss, with a standard error of at most {error:.0%}. The data are "
-        f"{table['n'].max()} rows of the linear model with unit signal and noise, with "
-        f"{table['draws'].min():,} designs a cell and {table['responses'].min()} responses on each."
+        "The fewest folds whose error is within 10% of the best, for ridge regression, and its "
+        "instability, against its penalty (scikit-learn's alpha) and its number of features. Ten "
+        f"folds or fewer are enough in {(table['k'] <= 10).sum()} of {len(table)} cells, and the "
+        f"least stable fifth of the cells need {span(least_stable['k'], 'd')}. We tried "
+        f"{table['candidates'].iloc[0]} folds, and a question mark means that two standard errors "
+        "could change the answer. Instability is the root mean square effect on the loss of "
+        "deleting one row, over the loss's standard deviation and times the root of the number of "
+        f"rows; its standard error is at most {error:.0%}. Each cell has {table['draws'].min():,} "
+        f"designs of {table['n'].max()} rows from the linear model with unit signal and noise, and "
+        f"{table['responses'].min()} responses on each."
     )
     return Drawing(figure, caption)
 
@@ -325,21 +332,21 @@ def k_choice(table: pd.DataFrame) -> Drawing:
             rows["over_ten"], heights, xerr=margins, fmt="o", ms=2, label="one setting", **look
         )
         middle = rows["over_ten"].median()
-        axes.vlines(middle, place - 0.38, place + 0.38, BLACK, label="median", zorder=3)
+        axes.plot([middle], [place], "|", ms=18, mew=1.2, color=BLACK, label="median", zorder=3)
     axes.axvline(1, color=GREY, linewidth=0.6, zorder=0)
     axes.set_yticks(range(len(plans)), [PLANS[name] for name in plans])
     axes.set(xlabel="error relative to 10 folds", ylim=(len(plans) - 0.5, -0.5))
     legend_above(figure)
     medians = [
-        f"{median(plans[name], 'over_ten')} for {words}"
+        f"{change(median(plans[name], 'over_ten'))} with {words}"
         for name, words in ((plan_name(*RIVAL), "five repeats of ten folds"), (CHOSEN, CHOSEN))
         if name in plans
     ]
     caption = (
-        "The error (RMSE about the risk) of three plans of 50 fits, and of the plan that choose_k "
-        "advises, relative to one run of 10 folds on the same samples. Each dot is one of "
-        f"{len(plans[CHOSEN])} settings, with its 95% Monte Carlo interval, and below 1 is better. "
-        f"The median is {listed(medians)}."
+        "The root mean squared error of three plans of 50 fits, and of the plan that foldwise's "
+        "choose_k advises, relative to one run of 10 folds on the same samples. In the median "
+        f"setting it is {listed(medians)}. Each dot is one of {len(plans[CHOSEN])} settings, with "
+        "its 95% Monte Carlo interval."
     )
     return Drawing(figure, caption)
 
@@ -376,8 +383,8 @@ def _learners(sweep: pd.DataFrame) -> str:
         if len(good):
             finding = f"no other number of folds beats {folds} by more than {NEAR_BEST - 1:.0%}"
         paragraphs.append(
-            f"For {in_a_sentence(row['learner'])} on {row['n']:,} rows of the "
-            f"{label(row['dataset'])} data, {finding}. With {folds}, the estimate typically misses "
+            f"For {in_a_sentence(row['learner'])} on {row['n']:,} rows of "
+            f"{the_data(row['dataset'])}, {finding}. With {folds}, the estimate typically misses "
             f"the risk by {estimate_in(row, 'rmse').brief()}."
         )
     return "\n\n".join(paragraphs)
@@ -408,15 +415,16 @@ def _advice(plans: dict[str, pd.DataFrame]) -> str:
     repeats = plans[plan_name(*MORE_REPEATS)]["over_ten"]
     lines = [
         f"Start from 10 folds. Their error was within {NEAR_BEST - 1:.0%} of the best k's in "
-        f"{near[usual]} of {len(plans[usual])} settings, and that of 2 folds in "
-        f"{near[plan_name(2, 1)]}.",
-        "If you can afford 50 fits, repeat the 10 folds 5 times. The error was then "
-        f"{span(rival['over_ten'], '.2f')} times that of one run.",
-        f"Ten repeats of 5 folds are a gamble: they had {span(repeats, '.2f')} times the error of "
-        "one run of 10.",
-        f"`choose_k` had {span(chosen['over_rival'], '.2f')} times the error of 10 folds with 5 "
-        f"repeats, with a median of {_over_rival(plans)}. It spent a median of "
-        f"{chosen['n_fits'].median():.0f} fits on choosing, before those of its plan.",
+        f"{near[usual]} of {len(plans[usual])} settings, and that of 2 folds in only "
+        f"{near[plan_name(2, 1)]}. At worst, 10 folds had {plans[usual]['ratio'].max():.1f} times "
+        "the least error.",
+        "If you can afford 50 fits, repeat the 10 folds 5 times. That lowered the error by up to "
+        f"{1 - rival['over_ten'].min():.0%}, and never raised it by much.",
+        "Ten repeats of 5 folds cost the same, but are a gamble. They lowered the error by up to "
+        f"{1 - repeats.min():.0%}, and raised it by up to {repeats.max() - 1:.0%}.",
+        f"`choose_k` first spends about {chosen['n_fits'].median():.0f} fits on choosing. Against "
+        f"5 repeats of 10 folds, the error of its plan was typically {change(_over_rival(plans))}, "
+        f"and ranged from {span(chosen['over_rival'], '.2f')} times theirs.",
     ]
     is_safer = rival["over_ten"].max() < 1.05 < repeats.max()
     return written("\n".join(f"- {line}" for line in lines), holds=is_safer)
@@ -429,8 +437,8 @@ def _majority(sweep: pd.DataFrame) -> dict[str, str]:
     two, last = line.iloc[0], line.iloc[-1]
     text = (
         "More folds can be worse. For a rule that predicts the commoner class, on labels that are "
-        f"fair coin flips, two folds miss the risk by {estimate_in(two, 'rmse')} on "
-        f"{two['n']} rows, and leave-one-out by {estimate_in(last, 'rmse')}."
+        f"fair coin flips, two folds typically miss the risk by {two['rmse']:.2f} on "
+        f"{two['n']} rows, and leave-one-out by {last['rmse']:.2f}."
     )
     return {"folds_majority": written(text, holds=two["ratio"] <= NEAR_BEST < last["ratio"])}
 
@@ -445,7 +453,7 @@ def _burman(sweep: pd.DataFrame) -> dict[str, str]:
         f"With Burman's correction, the error of {few['k'].max()} folds is typically "
         f"{change(median(few, 'corrected_ratio'))}, and that of {many['k'].max()} folds "
         f"{change(median(many, 'corrected_ratio'))}. It does worst for "
-        f"{in_a_sentence(least['learner'])} on the {label(least['dataset'])} data, where it "
+        f"{in_a_sentence(least['learner'])} on {the_data(least['dataset'])}, where it "
         f"multiplies the error of {least['k']} folds by {least['corrected_ratio']:.1f}."
     )
     return {"folds_burman": text}
@@ -474,8 +482,8 @@ def _stability(sweep: pd.DataFrame) -> dict[str, str]:
         return {}
     correlation, p_value = stats.spearmanr(two["instability"], two["gain"])
     text = (
-        "Nor do the other learners show that a less stable one gains more from a larger k. Over "
-        f"{len(two)} settings, the rank correlation between instability and the gain from 2 folds "
-        f"to leave-one-out is {correlation:.1f} (p = {p_value:.1g})."
+        "Across all our learners, we see no sign that a less stable one gains more from a larger "
+        f"k. Over {len(two)} settings, the rank correlation between instability and the gain from "
+        f"2 folds to leave-one-out is {correlation:.1f} (p = {p_value:.1g})."
     ).replace(" -", " −")
     return {"folds_stability": written(text, holds=p_value >= 0.05 or correlation < 0)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from itertools import cycle
+from itertools import cycle, product
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -18,7 +18,7 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
-from foldwise.display.wording import listed
+from foldwise.display.wording import capitalised, listed
 from foldwise.replication.studies.learning_curves.remarks import (
     MODERATE,
     summarise_curves,
@@ -32,12 +32,15 @@ from foldwise.simulation.findings import (
     markdown_table,
     percent,
     span,
+    the_data,
     written,
 )
 from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in
 from foldwise.uncertainty import Estimate, t_95
 
+SETTING = ["dataset", "learner"]
+PLOTTED = "Training error, leave-one-out error and risk (the true error on new rows)"
 LINES = {
     "train_error": {"label": "training error", "color": COLOURS["train_error"], "marker": "s"},
     "loo_error": {"label": "leave-one-out error", "color": COLOURS["cv"], "marker": "o"},
@@ -102,7 +105,7 @@ def cheng_figure_2(table: pd.DataFrame) -> Drawing:
 def cheng_controls(table: pd.DataFrame) -> Drawing:
     figure, grid = panels(1, 2, aspect=0.75, narrowest=20)
     gaps, changes = grid.flat
-    lines = [line for _, line in table.groupby(["dataset", "learner"], sort=False)]
+    lines = [line for _, line in table.groupby(SETTING, sort=False)]
     for line, (colour, marker) in zip(lines, cycle(LEARNER_STYLES)):
         style = {"color": colour, "marker": marker, "label": _control_name(line.iloc[0], table)}
         style |= {"linestyle": "-" if line["is_stable"].all() else "--"}
@@ -110,26 +113,26 @@ def cheng_controls(table: pd.DataFrame) -> Drawing:
             values = line["n"], line[name], line[f"{name}_stderr"]
             confidence_band(axes, *values, draws=line["repetitions"], log=axes is changes, **style)
             log_x(axes, table["n"])
-    gaps.set(title="leave-one-out error less training error", ylim=(0, None))
-    changes.set_title("change on a new row when one is deleted")
+    gaps.set(title="the gap: leave-one-out less training error", ylim=(0, None))
+    changes.set_title("instability: share of predictions that change")
     figure.supxlabel("training rows")
     legend_above(figure, 3)
     last = table[table["n"] == table["n"].max()]
     ranges = [
-        f"{span(100 * part['gap'], '.0f')} percentage points for the {name} learners"
-        for name, part in (
-            ("stable", last[last["is_stable"]]),
-            ("unstable", last[~last["is_stable"]]),
-        )
-        if len(part)
+        f"{span(100 * part['gap'], '.0f')} percentage points for the "
+        f"{'stable' if is_stable else 'unstable'} ones"
+        for is_stable, part in last.groupby("is_stable", sort=False)
     ]
     caption = (
         "The gap between the two estimates of the error rate, and the share of new rows whose "
         "prediction changes when one training row is deleted, against the sample size. Solid lines "
         "are stable learners, for which twice the rows about halve that share, and dashed lines "
-        f"unstable ones. On {last['n'].max():,} rows the gap is {listed(ranges)}. Unless a line "
-        f"names others, the data are {label(table['dataset'].iloc[0])}. {_bands(table)}"
+        f"unstable ones. On {last['n'].max():,} rows the gap is {listed(ranges)}"
     )
+    stable, unstable = (last.loc[last["is_stable"] == kind, "gap"] for kind in (True, False))
+    if stable.max() > unstable.min():
+        caption += ", so stability does not decide it"
+    caption += f". Unless named, the data are {label(table['dataset'].iloc[0])}. {_bands(table)}"
     return Drawing(figure, caption)
 
 
@@ -148,20 +151,15 @@ def _control_name(row: pd.Series, table: pd.DataFrame) -> str:
 )
 def risk_curves(table: pd.DataFrame) -> Drawing:
     """A row for each data set. If some learner lacks one, the panels follow on in one row."""
-    parts = [part for _, part in table.groupby(["dataset", "learner"], sort=False)]
+    parts = [part for _, part in table.groupby(SETTING, sort=False)]
     shape = table["dataset"].nunique(), table["learner"].nunique()
     is_full = len(parts) == shape[0] * shape[1]
     if is_full:
         # The grid never wraps, so only its edges need names.
         aspect = 1.5 if is_narrow() and shape[1] > 2 else 0.72 if shape[1] > 1 else 0.4
         figure, grid = panels(*shape, aspect=aspect, narrowest=1, sharey="row")
-        datasets, learners = list(table["dataset"].unique()), list(table["learner"].unique())
-        parts.sort(
-            key=lambda part: (
-                datasets.index(part["dataset"].iloc[0]),
-                learners.index(part["learner"].iloc[0]),
-            )
-        )
+        by_setting = dict(iter(table.groupby(SETTING)))
+        parts = [by_setting[key] for key in product(*(table[name].unique() for name in SETTING))]
     else:
         figure, grid = panels(1, len(parts))
     for place, (axes, part) in enumerate(zip(grid.flat, parts, strict=True)):
@@ -179,10 +177,11 @@ def risk_curves(table: pd.DataFrame) -> Drawing:
     figure.supxlabel("training rows")
     legend_above(figure)
     means = _wide(table)
-    is_below = means["train_error"] < means["risk"]
+    train, loo = (means[name] - means["risk"] for name in ("train_error", "loo_error"))
     caption = (
-        "Training error, leave-one-out error and risk against the sample size, for each learner "
-        f"and data set. On average, training error is below the risk in {_share(is_below)}. "
+        f"{PLOTTED} against the sample size, for each learner and data set. On average, training "
+        f"error is below the risk in {_share(train < 0)}, and leave-one-out error is the nearer of "
+        f"the two in {(loo.abs() < train.abs()).sum()}. "
         f"{_measured_on(table)} {_bands(table)}"
     )
     return Drawing(figure, caption)
@@ -205,8 +204,8 @@ def small_samples(table: pd.DataFrame) -> Drawing:
         for _, row in last.iterrows()
     ]
     caption = (
-        "Training error, leave-one-out error and risk against the sample size. On "
-        f"{table['n'].max():,} rows, training error is {', and '.join(rates)}."
+        f"{PLOTTED} against the sample size. On {table['n'].max():,} rows, training error is "
+        f"{', and '.join(rates)}."
     )
     return _regimes(table, {"error rate": LINES}, caption)
 
@@ -225,14 +224,14 @@ def small_sample_errors(table: pd.DataFrame) -> Drawing:
     caption = (
         "Each estimate's mean distance from the risk (top), and its standard deviation between "
         "samples (bottom). Leave-one-out error varies more than training error in "
-        f"{_share(means['loo_error_spread'] > means['train_error_spread'])}, and is nearer to the "
-        f"risk in {(means['loo_advantage'] > 0).sum()}."
+        f"{_share(means['loo_error_spread'] > means['train_error_spread'])}, yet it is nearer "
+        f"to the risk in {(means['loo_advantage'] > 0).sum()}."
     )
     return _regimes(table, ERRORS, caption)
 
 
 def _regimes(table: pd.DataFrame, rows: dict[str, dict], opening: str) -> Drawing:
-    parts = [part for _, part in table.groupby(["dataset", "learner"], sort=False)]
+    parts = [part for _, part in table.groupby(SETTING, sort=False)]
     figure, grid = panels(
         len(rows), len(parts), aspect=0.65, narrowest=1, sharex=True, sharey="row"
     )
@@ -267,13 +266,14 @@ def _cheng_figure(table: pd.DataFrame, number: int) -> Drawing:
     top = table.get("top", table["mean"]).max()
     axes.set_ylim(0, 1.1 * top or None)
     legend_above(figure)
-    means = _wide(table).droplevel(["dataset", "learner"])
+    means = _wide(table).droplevel(SETTING)
     gaps = (means["loo_error"] - means["train_error"]).iloc[[0, -1]]
     first, last = (f"{Estimate(gap).brief()} on {n:,} rows" for n, gap in gaps.items())
     caption = (
         f"Training error and leave-one-out error of {in_a_sentence(table['learner'].iloc[0])} on "
-        f"the {dataset} data, against the sample size. The gap between them goes from {first} to "
-        f"{last}. This follows the description of Cheng's Figure {number}. {_bands(table)}"
+        f"{the_data(table['dataset'].iloc[0])}, against the sample size. The gap between them goes "
+        f"from {first} to {last}. This follows the description of Cheng's Figure {number}. "
+        f"{_bands(table)}"
     )
     return Drawing(figure, caption)
 
@@ -282,15 +282,17 @@ def _draw_lines(axes: Axes, table: pd.DataFrame, lines: dict[str, dict]) -> None
     for quantity, style in lines.items():
         line = table[table["quantity"] == quantity].sort_values("n")
         if line["mean"].notna().any():
-            draws = line["repetitions"]
-            confidence_band(axes, line["n"], line["mean"], line["stderr"], draws=draws, **style)
+            values = line["n"], line["mean"], line["stderr"]
+            confidence_band(axes, *values, draws=line["repetitions"], clip_on=False, **style)
 
 
 def _measured_on(table: pd.DataFrame) -> str:
     counts: dict[str, list[str]] = {}
     for dataset, rows in table.groupby("dataset", sort=False)["test_rows"]:
         counts.setdefault(span(rows, ",.0f"), []).append(label(str(dataset)))
-    sizes = "; ".join(f"{count} other rows of {listed(names)}" for count, names in counts.items())
+    sizes = ", and on ".join(
+        f"{count} other rows of {listed(names)}" for count, names in counts.items()
+    )
     return f"Where no formula gives the risk, it is measured on {sizes}."
 
 
@@ -310,7 +312,7 @@ def findings(
     curves: pd.DataFrame, small: pd.DataFrame | None = None, controls: pd.DataFrame | None = None
 ) -> Findings:
     summary = summarise_curves(curves)
-    ends = summary.groupby(["dataset", "learner"])["n"].transform("max")
+    ends = summary.groupby(SETTING)["n"].transform("max")
     largest = summary[summary["n"] == ends]
     passages = {
         "learning_curves_summary": _summary(summary),
@@ -329,11 +331,14 @@ def findings(
             name = f"controls_{row['dataset']}_{row['learner']}_gap"
             headlines[name] = Headline.of(estimate_in(row, "gap"))
     if small is not None:
-        gap, lead = _peaks(whole_curves(small, curves))
-        passages["small_samples_summary"] = (
-            f"The gap between the two estimates is widest for {in_a_sentence(gap['learner'])} on "
-            f"{gap['n']} rows, at {_points(gap['mean'])} percentage points. Leave-one-out's lead "
-            f"over training error, in distance from the risk, is largest on {lead['n']} rows."
+        gaps = whole_curves(small, curves).query("quantity == 'gap'")
+        gaps = gaps[(gaps[SETTING] == gaps[SETTING].iloc[0]).all(axis=1)]
+        gap = gaps.nlargest(1, "mean").iloc[0]
+        passages["small_samples_summary"] = written(
+            f"For {in_a_sentence(gap['learner'])}, the gap does not peak at the sizes that Cheng "
+            f"names. It is widest on the fewest rows: {_points(gap['mean'])} percentage points on "
+            f"{gap['n']}.",
+            holds=gap["n"] == gaps["n"].min() < MODERATE[0],
         )
         headlines["small_samples_largest_gap"] = Headline.of(_estimate(gap))
     return Findings(passages, headlines)
@@ -341,14 +346,6 @@ def findings(
 
 def _estimate(row: pd.Series) -> Estimate:
     return Estimate(row["mean"], row["stderr"])
-
-
-def _peaks(table: pd.DataFrame) -> list[pd.Series]:
-    """For the first setting, the rows where the gap and leave-one-out's lead are largest."""
-    setting = table[["dataset", "learner"]]
-    own = table[(setting == setting.iloc[0]).all(axis=1)]
-    lines = (own[own["quantity"] == name] for name in ("gap", "loo_advantage"))
-    return [line.nlargest(1, "mean").iloc[0] for line in lines]
 
 
 def _largest(largest: pd.DataFrame) -> str:
@@ -372,10 +369,12 @@ def _summary(summary: pd.DataFrame) -> str:
     better, worse = (advantage["mean"] > margin).sum(), (advantage["mean"] < -margin).sum()
     if better == worse:
         return "Neither training error nor leave-one-out error is clearly nearer to the risk."
-    winner = "Leave-one-out error" if better > worse else "Training error"
+    names = ["leave-one-out error", "training error"]
+    winner, loser = names if better > worse else reversed(names)
     return (
-        f"{winner} is the better guide to the risk. It is clearly nearer in {max(better, worse)} "
-        f"of {len(advantage)} settings, and clearly further in {min(better, worse) or 'none'}."
+        f"{capitalised(winner)} is a better guide to the risk than {loser}. It is clearly nearer "
+        f"in {max(better, worse)} of {len(advantage)} settings, and clearly further in "
+        f"{min(better, worse) or 'none'}."
     )
 
 
@@ -409,24 +408,21 @@ def _controls_results(controls: pd.DataFrame) -> dict[str, str]:
     heading = f"On {last['n'].max():,} rows (mean ± one standard error):"
     passages = {"learning_curves_controls_table": f"{heading}\n\n{markdown_table(rows)}"}
     lines = dict(iter(controls.groupby(controls["dataset"] + "-" + controls["learner"])))
-    names = "titanic-brute_neighbour", "titanic-bagged_tree", "titanic-shallow_tree"
-    if not {*names, "two_gaussians-shallow_tree"} <= lines.keys():
-        return passages
-    neighbour, bagged, shallow = (lines[name] for name in names)
-    shaky = lines["two_gaussians-shallow_tree"]
-    passages["learning_curves_controls"] = written(
-        "The gap between training error and leave-one-out error is a sign of memorising, and not "
-        "of instability. The nearest-neighbour rule is stable but memorises its rows, and keeps a "
-        f"gap of {_points(neighbour['gap'].iloc[-1])} percentage points on Titanic. Bagged trees "
-        f"keep {_points(bagged['gap'].iloc[-1])}. A tree of depth 3 cannot memorise, and its gap "
-        f"closes to {_points(shallow['gap'].iloc[-1])}. On synthetic data that tree is unstable, "
-        f"yet its gap still falls from {_points(shaky['gap'].iloc[0])} points to "
-        f"{_points(shaky['gap'].iloc[-1])}.",
-        holds=neighbour["is_stable"].all()
-        and not shaky["is_stable"].any()
-        and all(_closes(line["gap"]) for line in (shallow, shaky))
-        and not any(_closes(line["gap"]) for line in (neighbour, bagged)),
-    )
+    names = "titanic-brute_neighbour", "two_gaussians-shallow_tree"
+    if set(names) <= lines.keys():
+        neighbour, shallow = (lines[name] for name in names)
+        passages["learning_curves_controls"] = written(
+            "A lasting gap between training error and leave-one-out error is a sign of memorising, "
+            "and not of instability. The nearest-neighbour rule is stable but memorises its rows, "
+            f"and on Titanic it keeps a gap of {_points(neighbour['gap'].iloc[-1])} percentage "
+            "points. A tree of depth 3 cannot memorise. On synthetic data it is unstable, yet its "
+            f"gap falls from {_points(shallow['gap'].iloc[0])} points to "
+            f"{_points(shallow['gap'].iloc[-1])} as the sample grows.",
+            holds=neighbour["is_stable"].all()
+            and not _closes(neighbour["gap"])
+            and not shallow["is_stable"].any()
+            and _closes(shallow["gap"]),
+        )
     return passages
 
 

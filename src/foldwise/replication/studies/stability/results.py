@@ -18,10 +18,9 @@ from foldwise.display.theme import (
 from foldwise.display.wording import capitalised, listed
 from foldwise.replication.statement import RATE_TOLERANCE
 from foldwise.simulation import estimates
-from foldwise.simulation.findings import Findings, Headline, about, in_a_sentence, label
+from foldwise.simulation.findings import Findings, Headline, about, in_a_sentence, label, the_data
 from foldwise.simulation.study import figure, study_findings
 from foldwise.simulation.tables import estimate_in
-from foldwise.uncertainty import Estimate
 
 SETTING = ["dataset", "learner"]
 FEWEST_EFFECTIVE_DRAWS = 10
@@ -129,19 +128,11 @@ def stability_sizes(table: pd.DataFrame) -> Drawing:
     for axes, name in zip(grid[:, 0], _dataset_names(table), strict=True):
         axes.set_ylabel(name)
     legend_above(figure)
-    first = table[table["dataset"] == table["dataset"].iloc[0]].query("sweep == 'n' and q == 1")
-    largest = first[first["n"] == first["n"].max()]
-    changes = [
-        f"{Estimate(row['value'], row['stderr']).brief()} for {in_a_sentence(row['learner'])}"
-        for _, row in largest.iterrows()
-    ]
     caption = (
-        "The mean change in loss on a new row when one training row is deleted (left), and the "
-        "root mean square change on m new rows when m are deleted (right). Lower is more stable. "
-        f"On {first['n'].max():,} rows of the "
-        f"{label(first['dataset'].iloc[0])} data, deleting one changes the loss by "
-        f"{listed(changes)} on average. The numbers in each panel are the fitted exponents, "
-        "whose standard errors are in the figure's table."
+        "The mean change in loss on a new row when one of n training rows is deleted (β₁, left), "
+        "and the root mean square change in the mean loss on m new rows when m are deleted (β₂, "
+        "right). Lower is more stable, and the numbers are the slopes of the lines. "
+        f"{_decay(table)}"
     )
     return Drawing(figure, f"{caption} {_bands(table)}")
 
@@ -182,7 +173,7 @@ def stability_orders(table: pd.DataFrame) -> Drawing:
     )
     norms = table.pivot(index=SETTING, columns="q", values="value")
     if len(growth := (norms.iloc[:, -1] / norms.iloc[:, 0]).dropna()):
-        caption += f" At q = {table['q'].max():g} it is {about(growth)} times the mean."
+        caption += f" At q = {table['q'].max():g} the norm is {about(growth)} times the mean."
     caption += (
         f" A hollow point rests on fewer than {FEWEST_EFFECTIVE_DRAWS} samples in effect, and is "
         f"likely too low. {_bands(table)}"
@@ -254,33 +245,41 @@ def _bands(table: pd.DataFrame) -> str:
 
 @study_findings(curves="stability_curves")
 def findings(curves: pd.DataFrame) -> Findings:
-    slopes = exponents(curves)
-    first = slopes.query("sweep == 'n' and q == 1")
-    first = first[first["dataset"] == curves["dataset"].iloc[0]]
+    table = with_exponents(curves)
+    first = _slopes(table).query("dataset == dataset.iloc[0]").dropna()
     headlines = {
         f"stability_exponent_{row['dataset']}_{row['learner']}": Headline.of(
             estimate_in(row, "exponent")
         )
-        for _, row in first.dropna().iterrows()
+        for _, row in first.iterrows()
     }
-    return Findings({"stability_summary": _decay(first, curves)}, headlines)
+    return Findings({"stability_summary": _decay(table)}, headlines)
 
 
-def _decay(slopes: pd.DataFrame, curves: pd.DataFrame) -> str:
-    """Stable means that β₁ falls as 1/n, within the tolerance of every rate."""
-    dataset = slopes["dataset"].iloc[0]
-    own = curves[(curves["dataset"] == dataset) & curves["sweep"].isin(["n", "m"])]
-    has_changed = slopes["learner"].map(own.groupby("learner")["value"].any())
+def _slopes(table: pd.DataFrame) -> pd.DataFrame:
+    """The exponent of β₁ in n for each setting, and on which `side` of stability it surely lies.
+
+    Stable means that β₁ falls as 1/n, within the tolerance of every rate.
+    """
+    slopes = table.query("sweep == 'n' and q == 1").drop_duplicates(SETTING)
+    slopes = slopes.reindex(columns=[*SETTING, "exponent", "exponent_stderr"])
     excess, margin = slopes["exponent"] + 1 - RATE_TOLERANCE, 2 * slopes["exponent_stderr"]
+    return slopes.assign(side=np.sign(excess) * (excess.abs() > margin))
+
+
+def _decay(table: pd.DataFrame) -> str:
+    """Which learners are stable on the first data set, and where else one of those is not."""
+    dataset, everywhere = table["dataset"].iloc[0], _slopes(table)
+    slopes, own = (rows[rows["dataset"] == dataset] for rows in (everywhere, table))
+    side, has_changed = slopes["side"], slopes["learner"].map(own.groupby("learner")["value"].any())
     groups = {
         "{names} {be} stable in Cheng's sense: twice the rows about halve the effect of deleting "
-        "one, or do better.": excess < -margin,
+        "one, or do better.": side < 0,
         "{names} {be} unstable: the effect of deleting a row shrinks more slowly than the sample "
-        "grows.": excess > margin,
-        "{names} {be} too near the limit of stability for these samples to decide.": excess.abs()
-        <= margin,
+        "grows.": side > 0,
+        "{names} {be} too near the limit of stability for these samples to decide.": side == 0,
         "{names} changed too rarely for a rate to be fitted: at some size, no deletion changed a "
-        "loss.": excess.isna() & has_changed,
+        "loss.": side.isna() & has_changed,
         "{names} never changed an answer, whichever rows we deleted. That says nothing of "
         "accuracy: a model that always predicts the commonest class is as stable.": ~has_changed,
     }
@@ -292,5 +291,10 @@ def _decay(slopes: pd.DataFrame, curves: pd.DataFrame) -> str:
         for text, within in groups.items()
         if within.any()
     ]
+    was_stable = everywhere["learner"].isin(slopes.loc[side < 0, "learner"])
+    sentences += [
+        f"On {the_data(row['dataset'])}, however, {in_a_sentence(row['learner'])} is unstable."
+        for _, row in everywhere[was_stable & (everywhere["side"] > 0)].iterrows()
+    ]
     first, *others = sentences
-    return " ".join([f"On the {label(dataset)} data, {first}", *map(capitalised, others)])
+    return " ".join([f"On {the_data(dataset)}, {first}", *map(capitalised, others)])

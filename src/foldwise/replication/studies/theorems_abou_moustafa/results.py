@@ -1,6 +1,5 @@
 """Theorem 4 of Abou-Moustafa and Szepesvári, its steps and its repair, against the truth."""
 
-import numpy as np
 import pandas as pd
 
 from foldwise.display.theme import BLACK, COLOURS, GREY, Drawing, legend_above, panels
@@ -64,38 +63,41 @@ def bound_rows(learners: pd.DataFrame) -> pd.DataFrame:
 )
 def tail_bounds(table: pd.DataFrame) -> Drawing:
     printed, repaired = rows_of(table, PRINTED), rows_of(table, REPAIRED)
-    figure, ((axes,),) = panels(lines=1.2 * len(repaired) + 1)
-    places = pd.Series(np.arange(len(repaired)), repaired["setting"])
-    for rows, side, style in (
-        (repaired, "left", TRUTH),
-        (repaired, "right", REPAIR),
-        (printed, "right", AS_PRINTED),
-    ):
-        errors = 2 * rows[f"{side}_stderr"]
-        axes.errorbar(rows[side], places[rows["setting"]], xerr=errors, linestyle="", **style)
-    names = [
-        f"{label(row.learner)} on {label(row.dataset)}, {row.n:.0f}"
-        for row in repaired.itertuples()
-    ]
-    axes.set_yticks(places, names, fontsize="small")
-    axes.invert_yaxis()
-    axes.grid(axis="y", linewidth=0.3)
-    axes.axvline(1, color=GREY, linewidth=0.6)
-    axes.set(xscale="log", xlabel="distance to the risk")
-    axes.xaxis.set_major_formatter("{x:g}")
+    pairs = list(dict.fromkeys(zip(table["learner"], table["dataset"], strict=True)))
+    sizes = list(table.groupby(["n", "k"], sort=False))
+    figure, grid = panels(
+        1, len(sizes), lines=1.4 * len(pairs), narrowest=22, sharex=True, sharey=True
+    )
+    for axes, ((n, k), part) in zip(grid.flat, sizes, strict=True):
+        for statement, side, style in (
+            (REPAIRED, "left", TRUTH),
+            (REPAIRED, "right", REPAIR),
+            (PRINTED, "right", AS_PRINTED),
+        ):
+            rows = rows_of(part, statement)
+            places = list(map(pairs.index, zip(rows["learner"], rows["dataset"], strict=True)))
+            axes.errorbar(rows[side], places, xerr=2 * rows[f"{side}_stderr"], ls="", **style)
+        axes.grid(axis="y", linewidth=0.3)
+        axes.axvline(1, color=BLACK, linewidth=0.6, linestyle=":", label="largest possible error")
+        axes.set(xscale="log", title=f"{n:,.0f} rows, {k:.0f} folds")
+    names = [f"{label(learner)} on {label(dataset)}" for learner, dataset in pairs]
+    grid[0, 0].set_yticks(range(len(pairs)), names)
+    grid[0, 0].set_ylim(len(pairs) - 0.5, -0.5)
+    for axes in grid.flat:
+        axes.tick_params(axis="y", labelsize="small")
+    figure.supxlabel("distance to the risk")
     legend_above(figure)
     plotted = (
-        f"Two bounds on the distance from the {about(repaired['k'])}-fold estimate to the risk, "
-        f"and the true error: the distance that {1 - repaired['delta'].max():.0%} of samples stay "
-        "within. Each line names a learner, its data and the number of rows. Bars reach two "
-        "standard errors to each side."
+        "Two bounds on the distance from cross-validation to the risk, and the true error: the "
+        f"distance that {1 - repaired['delta'].max():.0%} of samples stay within."
     )
     found = written(
-        "As printed, Theorem 4 always exceeds 1, the largest possible error, and so says nothing. "
+        "As printed, Theorem 4 always exceeds the largest possible error, and so says nothing. "
         f"Its repair is {about(repaired['right'] / repaired['left'])} times the true error.",
         holds=(printed["right"] >= 1).all(),
     )
-    return Drawing(figure, f"{plotted} {found}")
+    details = "A squared loss is capped and scaled to be at most 1. Bars are ± 2 standard errors."
+    return Drawing(figure, f"{plotted} {found} {details}")
 
 
 TERMS = {
@@ -124,10 +126,13 @@ def step_rows(coins: pd.DataFrame, learners: pd.DataFrame) -> pd.DataFrame:
 )
 def three_terms(table: pd.DataFrame) -> Drawing:
     plotted = (
-        "Theorem 4 adds three bounds: on how far the estimate strays from its mean, how far the "
-        "risk strays from its mean, and how far the two means lie apart. Each mark is one bound "
-        "over its true value, for one learner and sample size, and for the two spreads at "
-        f"{1 - table['delta'].max():.0%} confidence. {EXPLAINED}"
+        "The three bounds that Theorem 4 adds up, each divided by its true value. They limit how "
+        "far the estimate strays from its mean, how far the risk strays from its mean, and how far "
+        "the two means lie apart."
+    )
+    details = (
+        "A mark is one learner and sample size, and the two spreads are taken at "
+        f"{1 - table['delta'].max():.0%} confidence."
     )
     failing = table[table["outcome"] == "violated"]
     of_order = rows_of(failing, "Lemma 5")["setting"].str.contains("last row")
@@ -136,7 +141,7 @@ def three_terms(table: pd.DataFrame) -> Drawing:
         "label, and Lemma 6 never.",
         holds=set(failing["statement"]) == {"Lemma 3", "Lemma 5"} and of_order.all(),
     )
-    return Drawing(slack_plot(table, TERMS), f"{plotted} {found}")
+    return Drawing(slack_plot(table, TERMS), f"{plotted} {found} {details} {EXPLAINED}")
 
 
 def counterexample_rows(coins: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
@@ -180,19 +185,22 @@ def counterexamples(table: pd.DataFrame) -> Drawing:
         axes.xaxis.set_major_formatter("{x:g}")
     legend_above(figure)
     plotted = (
-        f"A learner predicts a coin that shows heads with chance {first['p']:g}, by the share of "
-        f"heads in {first['n']:,.0f} flips, divided by one plus a penalty. The first panel has two "
-        f"bounds on the distance from the {first['k']:,.0f}-fold estimate of its squared error to "
-        f"its risk, and the true error: the distance that {1 - first['delta']:.0%} of samples stay "
-        "within. The second shows how often each bound fails. All values are exact, and Theorem 4 "
-        "has the best free parameters that its proof allows."
+        "Two bounds on the distance from cross-validation to the risk (first panel), and how often "
+        f"each fails (second). The true error is the distance that {1 - first['delta']:.0%} of "
+        "samples stay within."
+    )
+    details = (
+        f"The learner predicts a coin that shows heads with chance {first['p']:g}, by the share of "
+        f"heads in {first['n']:,.0f} flips, divided by one plus a penalty. The loss is squared, "
+        f"and there are {first['k']:,.0f} folds. All values are exact, and Theorem 4 has the best "
+        "free parameters that its proof allows."
     )
     found = written(
         "As the learner grows more stable, Theorem 4 falls below the noise of the test rows, and "
         f"fails up to {printed['failure'].max():.0%} of the time. The repair keeps its promise.",
         holds=printed["failure"].max() > first["delta"] >= repaired["failure"].max(),
     )
-    return Drawing(figure, f"{plotted} {found}")
+    return Drawing(figure, f"{plotted} {found} {details}")
 
 
 @study_findings(
@@ -226,7 +234,8 @@ def _summary(verdicts: pd.Series, worst: pd.Series, repair: pd.DataFrame) -> str
         f"test rows are noisy. For a very stable model their bound fails {worst['failure']:.0%} of "
         f"the time, where it promises {worst['delta']:.0%}. For ordinary models it exceeds the "
         "largest possible error, and so says nothing. With a term for the noise the idea is sound: "
-        f"our repaired bound holds, and is {about(repair['factor'])} times the smallest possible.",
+        f"our repaired bound holds, and with {about(repair['k'])} folds it is "
+        f"{about(repair['factor'])} times the smallest possible.",
         holds=(verdicts[PRINTED], verdicts[REPAIRED]) == ("refuted", "holds")
         and (repair["printed"].dropna() >= 1).all(),
     )
@@ -238,8 +247,8 @@ def _consistency(verdicts: pd.Series, rates: pd.DataFrame) -> str:
     few, many = points.sort_values("size").iloc[[0, -1]].to_dict("records")
     found = verdicts[[fixed, f"{fixed}, symmetric", "Section 5 consistency, k = n"]]
     return written(
-        f"With {few['folds']} and a coin that shows heads with chance {few['p']:g}, the true error "
-        f"for this learner is {few['value']:.2f} on {few['size']:,.0f} rows, and still "
+        f"With {few['folds']} folds and a coin that shows heads with chance {few['p']:g}, this "
+        f"learner's true error is {few['value']:.2f} on {few['size']:,.0f} rows, and still "
         f"{many['value']:.2f} on {many['size']:,.0f}. The error does vanish for our symmetric "
         "learners, and with leave-one-out for this one too.",
         holds=list(found) == ["refuted", "holds", "holds"],
@@ -265,7 +274,8 @@ def _repair_rows(learners: pd.DataFrame) -> pd.DataFrame:
 def _slack(repair: pd.DataFrame) -> str:
     exponential = repair.filter(["part_a", "part_b"]).min(axis=1) / repair["left"]
     return (
-        f"For real learners at {1 - repair['delta'].max():.0%} confidence, the repair is "
+        f"For real learners, {about(repair['k'])} folds and {1 - repair['delta'].max():.0%} "
+        "confidence, the repair is "
         f"{about(repair['factor'])} times the true error, with estimated coefficients plugged in. "
         f"Parts A and B alone would give {about(exponential)} times."
     )

@@ -62,7 +62,6 @@ RAMP = statements.stated(
     "the breakpoint is γ, as evidently meant",
     "definition",
 )
-RAMP_REPAIRED = RAMP.repair(assumptions="the breakpoint is γ")
 RAMP_LITERAL = RAMP.reading(
     "literal", "misprint, 1 for γ", kind="misprint", assumptions="the breakpoint is 1"
 )
@@ -319,11 +318,8 @@ def _ramps() -> list[Row]:
     for gamma in (0.5, 1.0, 2.0):
         margins = np.array([-1, 0, gamma, 1, 3])
         meant = losses.ramp(gamma).function(np.ones(len(margins)), margins)
-        for statement, values in (
-            (RAMP, meant),
-            (RAMP_REPAIRED, meant),
-            (RAMP_LITERAL, statements.printed_ramp(margins, gamma)),
-        ):
+        literal = statements.printed_ramp(margins, gamma)
+        for statement, values in ((RAMP, meant), (RAMP_LITERAL, literal)):
             rows.append(statement.check(np.abs(values - 0.5).max(), 0.5, gamma=gamma))
     return rows
 

@@ -4,13 +4,21 @@ import math
 
 import pandas as pd
 
-from foldwise.display.theme import COLOURS, Drawing, confidence_band, legend_above, log_x, panels
+from foldwise.display.theme import (
+    COLOURS,
+    Drawing,
+    confidence_band,
+    is_narrow,
+    legend_above,
+    log_x,
+    panels,
+)
 from foldwise.replication.slack import EXPLAINED, slack_plot
 from foldwise.replication.studies.theorems_cheng import EXPERIMENTS
 from foldwise.replication.studies.theorems_cheng.sgd import THEOREM_11_ONE_SEED
 from foldwise.replication.studies.theorems_cheng.statements import theorem_6
 from foldwise.replication.studies.theorems_cheng.trees import BAGGED
-from foldwise.simulation.findings import Findings, about, label, span, written
+from foldwise.simulation.findings import Findings, about, label, written
 from foldwise.simulation.study import figure, study_findings
 from foldwise.uncertainty import Estimate
 
@@ -58,9 +66,9 @@ def at_usual_delta(checks: pd.DataFrame) -> pd.DataFrame:
 )
 def cheng_bounds(table: pd.DataFrame) -> Drawing:
     plotted = (
-        "Each mark is one of Cheng's bounds on the distance from an estimate to the risk, over the "
-        f"true value at {1 - table['delta'].max():.0%} confidence, for one learner and sample "
-        f"size. {EXPLAINED}"
+        "Cheng's bounds on the distance from an estimate to the risk, each divided by the smallest "
+        f"bound that would hold on {1 - table['delta'].max():.0%} of samples. A mark is one "
+        "learner and sample size."
     )
     loosest = table.loc[table["statement"].isin(["Theorem 5", "Theorem 6"]), "right"]
     found = written(
@@ -68,7 +76,7 @@ def cheng_bounds(table: pd.DataFrame) -> Drawing:
         f"{(loosest >= 1).sum()} of their {len(loosest)} settings.",
         holds=(table["left"] <= table["right"]).all() and (loosest >= 1).mean() > 0.5,
     )
-    return Drawing(slack_plot(table, BOUNDS), f"{plotted} {found}")
+    return Drawing(slack_plot(table, BOUNDS), f"{plotted} {found} {EXPLAINED}")
 
 
 def worst_families(checks: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +100,7 @@ def worst_families(checks: pd.DataFrame) -> pd.DataFrame:
     point="How does each of the statements that we refute fail?",
 )
 def cheng_counterexamples(table: pd.DataFrame) -> Drawing:
-    figure, grid = panels(1, len(COUNTEREXAMPLES), aspect=0.8, narrowest=14)
+    figure, grid = panels(2, 2, aspect=1.0 if is_narrow() else 0.5, narrowest=1)
     for axes, (statement, (title, measured, _)) in zip(
         grid.flat, COUNTEREXAMPLES.items(), strict=True
     ):
@@ -102,21 +110,21 @@ def cheng_counterexamples(table: pd.DataFrame) -> Drawing:
         log_x(axes, line["m"])
         low, high = axes.get_ylim()
         axes.set(title=title, ylabel=measured, ylim=(min(low, high / 30), high))
-    figure.supxlabel("rows in the sample")
+    figure.supxlabel("training rows")
     legend_above(figure)
-    plotted = (
-        "Four quantities that Cheng bounds, computed exactly for a learner built to break each "
-        "bound. A change is that from deleting one training row. The learners are a nearest "
-        "neighbour on two possible rows (Theorem 7 and §5), one that memorises its rows (Theorem "
-        "9a), and stochastic gradient descent with one informative row (Theorem 11). For Theorem 7 "
-        "the limit is the mean change in loss, which the theorem takes to control the largest."
+    plotted = "Four quantities that Cheng bounds, each for a learner built to break its bound."
+    details = (
+        "A change is that from deleting one training row. The learners are a nearest neighbour on "
+        "two possible rows (Theorem 7 and §5), one that memorises its rows (Theorem 9a), and "
+        "stochastic gradient descent with one informative row (Theorem 11). For Theorem 7 the "
+        "limit is the mean change in loss, which the theorem takes to control the largest."
     )
     largest = table.sort_values("m").groupby("statement").tail(1)
     found = written(
-        "In every panel the true value exceeds the limit.",
+        "In every panel the true value, which is computed exactly, exceeds the limit.",
         holds=(largest["left"] > largest["right"]).all(),
     )
-    return Drawing(figure, f"{plotted} {found}")
+    return Drawing(figure, f"{plotted} {found} {details}")
 
 
 def bagged_and_single(checks: pd.DataFrame) -> pd.DataFrame:
@@ -145,14 +153,15 @@ def bagging(table: pd.DataFrame) -> Drawing:
         style = {"label": "guarantee for any bagged learner", "color": COLOURS["repaired_bound"]}
         axes.plot(line["m"], line["right"], "--", **style)
         log_x(axes, line["m"])
-        axes.set(title=label(str(dataset)), xlabel="rows in the sample")
-        axes.set_ylabel("mean squared change")
+        axes.set_title(label(str(dataset)))
+    figure.supxlabel("training rows")
+    figure.supylabel("mean squared change")
     legend_above(figure)
     caption = (
-        "The mean squared change in a prediction when one training row is deleted. Bagged trees "
-        "predict by the share of votes among trees grown on halves of the sample. The guarantee is "
-        "Theorem 8 of Soloff, Barber and Willett, and bands are 95% confidence intervals. One "
-        f"tree changes {about(table['single'] / table['left'])} times as much as bagged trees."
+        "The mean squared change in a prediction when one training row is deleted. It is "
+        f"{about(table['single'] / table['left'])} times as large for one tree as for bagged "
+        "trees, which predict by the share of votes among trees grown on halves of the sample. The "
+        "guarantee is Theorem 8 of Soloff, Barber and Willett. Bands are 95% confidence intervals."
     )
     return Drawing(figure, caption)
 
@@ -166,13 +175,14 @@ def findings(trees: pd.DataFrame, sgd: pd.DataFrame) -> Findings:
     least = theorem_6(TITANIC_ROWS, 1, 1.0)
     passages = {
         "cheng_on_titanic": written(
-            f"On Titanic's {TITANIC_ROWS} rows, Theorem 6 gives at least {least:.2f} even for the "
-            "simplest class of models, so it says nothing about Cheng's own experiment.",
+            f"On Titanic's {TITANIC_ROWS} rows, Theorem 6 allows an error rate to be off by "
+            f"{least:.2f} even for the simplest class of models, so it says nothing about Cheng's "
+            "own experiment.",
             holds=least >= 1,
         ),
         "cheng_bagging": _bagging(trees[trees["statement"] == BAGGED.label]),
-        "cheng_seeds": "The corrected Theorem 11 bounds an average over runs. Single runs exceed "
-        f"it for {span(seeds, '.0%')} of seeds, depending on the setting.",
+        "cheng_seeds": "The corrected Theorem 11 bounds an average over runs. It does not bound "
+        f"each run: in our worst setting, {seeds.max():.0%} of them exceed it.",
     }
     return Findings(passages)
 

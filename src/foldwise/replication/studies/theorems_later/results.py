@@ -4,7 +4,7 @@ import pandas as pd
 
 from foldwise.display.theme import Drawing
 from foldwise.replication.slack import EXPLAINED, slack_plot
-from foldwise.simulation.findings import Findings, Headline, about, span, written
+from foldwise.simulation.findings import Findings, Headline, about, written
 from foldwise.simulation.study import figure, study_findings
 
 NAMES = {
@@ -41,19 +41,21 @@ def later_bounds(table: pd.DataFrame) -> Drawing:
     sides = wide.rename(columns={"true_quantile": "left"})
     marks = sides.melt("left", var_name="statement", value_name="right").dropna()
     plotted = (
-        "Each mark is a bound on the distance from cross-validation to the risk, over the true "
-        f"value at {1 - table['delta'].max():.0%} confidence. The learner predicts a coin by the "
-        "mean of its flips, or by a shrunken mean, and the marks differ in the numbers of rows and "
-        "folds. Kumar et al. bound a variance, which we turn into a distance. The bounds of 2019 "
-        f"and 2020 are for leave-one-out only. {EXPLAINED}"
+        "Six bounds on the distance from cross-validation to the risk, each divided by the "
+        f"distance that {1 - table['delta'].max():.0%} of samples stay within."
+    )
+    details = (
+        "The learner predicts a coin by the mean of its flips, plain or shrunken, and the marks "
+        "differ in the numbers of rows and folds. Kumar et al. bound a variance, which we turn "
+        "into a distance. The bounds of 2019 and 2020 are for leave-one-out only."
     )
     failing = set(marks.loc[marks["right"] < marks["left"], "statement"])
     found = written(
         "Only Theorem 4 fails. Our repair is the tightest of the others, but that of Kumar et al. "
-        f"is only {span(wide['kumar'] / wide['repaired'], '.2f')} times as large.",
+        f"is at most {(wide['kumar'] / wide['repaired']).max() - 1:.0%} larger.",
         holds=failing == {"theorem_4"} and _is_narrowly_best(wide),
     )
-    return Drawing(slack_plot(marks, NAMES), f"{plotted} {found}")
+    return Drawing(slack_plot(marks, NAMES), f"{plotted} {found} {details} {EXPLAINED}")
 
 
 def _is_narrowly_best(wide: pd.DataFrame) -> bool:
@@ -87,8 +89,9 @@ def _far_tail(wide: pd.DataFrame, delta: float) -> str:
     rival = wide[PUBLISHED].min(axis=1)
     gains = (rival / wide["repaired"])[rival < 1]
     return written(
-        "Chebyshev's inequality is of little use if a bound may fail only once in "
-        f"{1 / delta:,.0f} samples. There, the best of the published bounds says something in "
-        f"{len(gains)} of {len(wide)} settings, where it is {about(gains)} times as large as ours.",
-        holds=len(gains) and (wide[PUBLISHED].idxmin(axis=1) != "kumar").all(),
+        f"If a bound may fail only once in {1 / delta:,.0f} samples, Chebyshev's inequality is of "
+        f"little use, and the repair gains more. The best published bound is then {about(gains)} "
+        f"times as large as ours, in the {len(gains)} of {len(wide)} settings where it says "
+        "anything.",
+        holds=gains.min() > 1 and (wide[PUBLISHED].idxmin(axis=1) != "kumar").all(),
     )
