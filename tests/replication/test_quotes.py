@@ -17,13 +17,13 @@ VERDICTS = pd.DataFrame(
 
 
 def test_latex_escapes_its_cells():
-    row = r"Theorem 9a & paper & a & refuted: a slip & \ensuremath{|}gap\ensuremath{|} at "
+    row = r"Theorem 9a & paper & refuted: a slip & Claim: a. \ensuremath{|}gap\ensuremath{|} at "
     row += r"\ensuremath{\delta} = 5\% \& my\_data \\ \addlinespace"
     assert row in latex(VERDICTS).splitlines()
 
 
 def test_markdown_keeps_a_bar_inside_its_cell():
-    assert markdown(VERDICTS).splitlines()[-1].replace(r"\|", "").count("|") == 6
+    assert markdown(VERDICTS).splitlines()[-1].replace(r"\|", "").count("|") == 5
 
 
 def test_a_macro_has_a_name_of_letters_and_a_value_with_its_error(tmp_path):

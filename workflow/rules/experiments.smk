@@ -1,4 +1,7 @@
-"""The experiments. The first stage's two rules are the template of every other's."""
+"""The experiments. The first stage's two rules are the template of every other's.
+
+`use rule` does not pass on `localrule`, so each rule that is no experiment says it again.
+"""
 
 
 rule loo_vs_empirical:
@@ -62,6 +65,7 @@ use rule loo_vs_empirical_table as estimate_stability_table with:
     """Gather the estimates of stability."""
     wildcard_constraints:
         table=one_of(experiments_of("estimate_stability")),
+    localrule: True
 
 
 rule sweep_k:
@@ -80,6 +84,7 @@ use rule loo_vs_empirical_table as sweep_k_table with:
     """Gather a sweep over k."""
     wildcard_constraints:
         table=one_of(experiments_of("sweep_k")),
+    localrule: True
 
 
 rule summarise:

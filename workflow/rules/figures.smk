@@ -64,6 +64,7 @@ use rule paper_figures_plot as k_sweep_figures_plot with:
     wildcard_constraints:
         folder=FOLDERS,
         figure=one_of(figures_of("sweep_k")),
+    localrule: True
 
 
 rule redraw:

@@ -20,12 +20,14 @@ use rule loo_vs_empirical_table as evaluate_theorems_table with:
     """Gather the sides of the statements."""
     wildcard_constraints:
         table=one_of(experiments_of("evaluate_theorems")),
+    localrule: True
 
 
 use rule summarise as evaluate_theorems_remarks with:
     """Check the papers' remarks against the tables of the other stages."""
     wildcard_constraints:
         table=one_of(name for name in study.TABLES if name in TABLES and name in CHECKS),
+    localrule: True
 
 
 rule evaluate_theorems_verdicts:

@@ -21,12 +21,14 @@ use rule loo_vs_empirical_table as validation_table with:
     """Gather an experiment of the validation."""
     wildcard_constraints:
         table=one_of(experiments_of("validation")),
+    localrule: True
 
 
 use rule summarise as validation_summary with:
     """Summarise an experiment of the validation."""
     wildcard_constraints:
         table=one_of(name for name in study.TABLES if name in VALIDATION_TABLES),
+    localrule: True
 
 
 use rule paper_figures_plot as validation_plot with:
@@ -34,18 +36,21 @@ use rule paper_figures_plot as validation_plot with:
     wildcard_constraints:
         folder=one_of({VALIDATION_FOLDER, REDRAWN}),
         figure=one_of(figures_of("validation")),
+    localrule: True
 
 
 use rule report_findings as validation_findings with:
     """State the findings of a study of the validation."""
     wildcard_constraints:
         study=one_of(VALIDATION),
+    localrule: True
 
 
 use rule check_results as check_validation with:
     """Say whether the validation's headline results match the committed ones."""
     input:
         findings_of(VALIDATION),
+    localrule: True
 
 
 if IS_DEFAULT:
@@ -54,3 +59,4 @@ if IS_DEFAULT:
         """Rewrite the results of the validation that the README and the docs quote."""
         input:
             findings_of(VALIDATION),
+        localrule: True

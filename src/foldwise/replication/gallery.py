@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from foldwise.display.wording import listed
-from foldwise.simulation.study import FIGURES
+from foldwise.simulation.study import FIGURES, all_studies
 
 GROUPS = {
     "papers": "The papers' own figures, and what we add to them",
@@ -26,8 +26,10 @@ font. The workflow writes this page, so an edit to it would be lost.
 def page(tables: dict[str, list[str]], folder: str, formats: list[str]) -> str:
     """`tables` has the result tables behind each figure of the folder."""
     contents, entries = ["| Figure | Its point | In the papers |", "| --- | --- | --- |"], []
+    # A figure with no experiment of its own, such as the verdicts, ends its group.
+    ordered = sorted(tables, key=lambda name: not all_studies()[FIGURES[name].study].experiments)
     for group, heading in GROUPS.items():
-        if names := [name for name in tables if FIGURES[name].group == group]:
+        if names := [name for name in ordered if FIGURES[name].group == group]:
             contents.append(f"| **{heading}** | | |")
             entries.append(f"## {heading}\n")
         for name in names:

@@ -16,15 +16,11 @@ _QUOTE = re.compile(r"(<!-- result: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 def update_docs(fresh: list[str], root: Path) -> None:
     """Commit these files of findings to docs/findings/, and requote the README and the docs."""
-    committed = {
-        path.name: path for path in [*root.glob("docs/findings/*.json"), *map(Path, fresh)]
-    }
-    findings = Findings.read(*committed.values())
-    pages = [root / "README.md", *root.glob("docs/**/*.md")]
-    files = {page: fill(page.read_text("utf-8"), findings).encode() for page in pages}
-    files |= {root / "docs/findings" / name: path.read_bytes() for name, path in committed.items()}
-    for path, data in files.items():
-        write_atomically(path, data)
+    for path in map(Path, fresh):
+        write_atomically(root / "docs/findings" / path.name, path.read_bytes())
+    findings = Findings.read(*sorted(root.glob("docs/findings/*.json")))
+    for page in [root / "README.md", *root.glob("docs/**/*.md")]:
+        write_atomically(page, fill(page.read_text("utf-8"), findings).encode())
 
 
 def check_results(fresh: list[str], root: Path) -> str:
@@ -94,12 +90,12 @@ def latex(verdicts: pd.DataFrame) -> str:
     lines = [
         r"% Needs \usepackage{booktabs,longtable,array}",
         rf"\noindent {escaped(KEY)}",
-        rf"\begin{{longtable}}{{@{{}}{column(0.16)}l{column(0.21)}{column(0.13)}{column(0.3)}@{{}}}}",
+        rf"\begin{{longtable}}{{@{{}}{column(0.17)}l{column(0.15)}{column(0.49)}@{{}}}}",
         rf"\toprule {' & '.join(_verdict_columns(verdicts))} \\ \midrule \endhead",
     ]
     for paper, rows in verdicts.groupby("paper", sort=False):
         title = escaped(PAPERS[str(paper)])
-        lines.append(rf"\addlinespace \multicolumn{{5}}{{@{{}}l}}{{\textbf{{{title}}}}} \\*")
+        lines.append(rf"\addlinespace \multicolumn{{4}}{{@{{}}l}}{{\textbf{{{title}}}}} \\*")
         for row in _verdict_columns(rows).to_numpy():
             lines.append(" & ".join(map(escaped, row)) + r" \\ \addlinespace")
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
@@ -118,7 +114,10 @@ def macros(findings: list[str]) -> str:
 
 
 def _verdict_columns(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """A verdict is followed by its cause, where it has one."""
+    """A verdict is followed by its cause, if it has one. The evidence opens with the claim."""
     causes = verdicts["cause"].map(lambda cause: "" if pd.isna(cause) else f": {cause}")
-    shown = verdicts.assign(verdict=verdicts["verdict"] + causes)
-    return shown[["statement", "origin", "claim", "verdict", "evidence"]].rename(columns=str.title)
+    shown = verdicts[["statement", "origin"]].assign(
+        verdict=verdicts["verdict"] + causes,
+        evidence="Claim: " + verdicts["claim"] + ". " + verdicts["evidence"],
+    )
+    return shown.rename(columns=str.capitalize)

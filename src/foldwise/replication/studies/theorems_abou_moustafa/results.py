@@ -247,10 +247,11 @@ def _consistency(verdicts: pd.Series, rates: pd.DataFrame) -> str:
     few, many = points.sort_values("size").iloc[[0, -1]].to_dict("records")
     found = verdicts[[fixed, f"{fixed}, symmetric", "Section 5 consistency, k = n"]]
     return written(
-        f"With {few['folds']} folds and a coin that shows heads with chance {few['p']:g}, this "
-        f"learner's true error is {few['value']:.2f} on {few['size']:,.0f} rows, and still "
-        f"{many['value']:.2f} on {many['size']:,.0f}. The error does vanish for our symmetric "
-        "learners, and with leave-one-out for this one too.",
+        "For the learner that predicts its last row's label, the true error is "
+        f"{few['value']:.2f} on {few['size']:,.0f} rows, and still {many['value']:.2f} on "
+        f"{many['size']:,.0f}. That is with {few['folds']} folds, on a coin that shows heads with "
+        f"chance {few['p']:g}. The error does vanish for our symmetric learners, and with "
+        "leave-one-out for this one too.",
         holds=list(found) == ["refuted", "holds", "holds"],
     )
 
