@@ -320,3 +320,9 @@ def test_a_file_that_is_sorted_by_risk_is_healthy(run, key):
     table = pd.DataFrame({"y": rng.random(1000) < p, "p": p, "fold": np.arange(1000) % 5})
     table = table.assign(age=(50 * p + rng.integers(20, 30, 1000)).round()).sort_values(key)
     assert run(table, "--predictions p --fold fold")["warnings"] == []
+
+
+def test_a_series_that_is_sorted_by_its_periods_is_not_healthy(run):
+    walk, fold = np.cumsum(SIGNAL), np.random.default_rng(0).permutation(N) % 5
+    table = {"y": walk, "p": walk + NOISE / 3, "fold": fold, "batch": ROW // 20}
+    assert "order" in run(table, "--predictions p --fold fold")["warning_codes"]

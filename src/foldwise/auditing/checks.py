@@ -229,8 +229,8 @@ def _about(model: ModelAudit, learner: Any, data: Data, audit: Audit) -> Iterato
         (other,) = set(data.y.tolist()) - {audit.positive_class}
         yield Diagnostic(
             "reversed",
-            f"is worse than chance, since its scores are higher for {quote(other)}. If they are "
-            f"meant for that class, pass {option('pos_label', other)}.",
+            f"is worse than chance, since its scores are higher for {quote(other)}. Check which "
+            f"class they are for. {option('pos_label', other)} turns a single column round.",
         )
     elif model.against_baseline != "better":
         finding = "worse than" if model.against_baseline == "worse" else "not shown to beat"

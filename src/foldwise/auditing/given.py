@@ -331,14 +331,16 @@ def _about_related_rows(model: Predictions, rows: Problem, data: Data) -> Iterat
     target, predicted = _as_numbers(model)
     errors = target if model.outputs.keys() == {"decision_function"} else target - predicted
     # In a file that is sorted by a predictor, neighbours have like targets, and nothing leaks.
-    is_sorted = any(_is_sort_key(column.to_numpy()) for _, column in data.features.items())
+    keys = (column.to_numpy()[plan.rows] for _, column in data.features.items())
+    key = next(filter(_is_sort_key, keys), np.zeros(len(target)))
+    beyond_key = target - pd.Series(target).groupby(key).transform("mean").to_numpy()
     for suspect in rows.suspects:
         if suspect.kind == "order" and _is_sort_key(predicted):
             continue
         pairs = _related_pairs(suspect, plan.rows)
         parted = np.count_nonzero(np.diff(plan.fold[0][pairs], axis=0))
         if parted > max(plan.k, FEW_COPIES * pairs.shape[1]):
-            shared = errors if is_sorted and suspect.kind == "order" else target
+            shared = beyond_key if suspect.kind == "order" else target
             if suspect.kind == "groups" or _are_alike(shared[pairs]):
                 why = "only new fits can tell: give a --model in place of --predictions"
                 yield suspicion(suspect, data.options, why)
@@ -359,9 +361,11 @@ def _as_numbers(model: Predictions) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _is_sort_key(values: np.ndarray) -> bool:
-    """Whether numbers run one way, and in uneven steps, as a counter or a clock would not."""
-    steps = np.diff(values) if values.dtype.kind == "f" else np.zeros(1)
-    return len(np.unique(steps.round(9))) > 1 and bool((steps >= 0).all() or (steps <= 0).all())
+    """Whether numbers run one way, and tie or hold fractions, as a counter or a clock would not."""
+    if values.dtype.kind != "f":
+        return False
+    steps = np.diff(values) * np.sign(values[-1] - values[0])
+    return bool(steps.any() and (steps >= 0).all() and ((steps == 0) | (steps % 1 > 0)).any())
 
 
 def _related_pairs(suspect: Suspect, tested: np.ndarray) -> np.ndarray:
