@@ -147,7 +147,7 @@ def read(models: dict[str, Given], lines: Data) -> tuple[dict[str, Predictions],
     for name, model in models.items():
         columns = model.columns.loc[index]
         if folds is not None:  # A line that no fit tested may hold anything.
-            columns = columns.mask(_untested(columns, folds), axis=0)
+            columns = columns.mask(folds.astype(str).isin(NO_FOLD).any(axis=1), axis=0)
         outputs = _outputs(columns, lines)
         try:
             found[name] = from_rows(lines.y, folds, outputs, lines.options, rows)
@@ -158,7 +158,7 @@ def read(models: dict[str, Given], lines: Data) -> tuple[dict[str, Predictions],
 
 def _with_unseen_classes(models: dict[str, Given], lines: Data) -> Data:
     """A model may know a rare class that the target lacks: it has a column, or is predicted."""
-    classes, unseen = lines.problem.classes, []
+    classes, unseen = lines.problem.classes, list[Any]()
     if classes is None:
         return lines
     is_text = classes.dtype.kind in "OU"
@@ -178,20 +178,6 @@ def _with_unseen_classes(models: dict[str, Given], lines: Data) -> Data:
     classes = np.union1d(classes, np.array(unseen, classes.dtype))
     problem = replace(lines.problem, classes=classes)
     return replace(lines, problem=problem, options=replace(lines.options, classes=classes))
-
-
-def _untested(columns: pd.DataFrame, folds: pd.DataFrame) -> pd.Series:
-    """The lines with no fold, and a fold whose zeros were never filled in."""
-    untested, zeros = folds.astype(str).isin(NO_FOLD).any(axis=1), _zeros(columns)
-    is_fold = zeros.any() and zeros.equals(folds.eq(folds[zeros].iloc[0]).all(axis=1))
-    return untested | (zeros & is_fold)
-
-
-def _zeros(columns: pd.DataFrame) -> pd.Series:
-    """The lines that hold only 0 in columns of fractions, if they are enough to make a block."""
-    numbers = columns.select_dtypes("floating")
-    zeros = numbers.eq(0).all(axis=1)
-    return zeros & (MIN_ROWS <= zeros.sum() < len(zeros))
 
 
 def _on_same_rows(
@@ -229,7 +215,8 @@ def _empty_start(models: dict[str, Given], lines: Data) -> int:
     columns = pd.concat([model.columns for model in models.values()], axis=1).loc[lines.table.index]
     if lines.problem.time is not None:
         columns = columns.iloc[np.argsort(lines.problem.time, kind="stable")]
-        if (zeros := _zeros(columns)).any() and zeros.is_monotonic_decreasing:
+        zeros = columns.select_dtypes("floating").eq(0).all(axis=1)  # Never filled in.
+        if MIN_ROWS <= zeros.sum() < len(zeros) and zeros.is_monotonic_decreasing:
             return int(zeros.sum())
     size = int(columns.isna().all(axis=1).argmin())
     return size if size >= MIN_ROWS else 0

@@ -217,8 +217,13 @@ def _numbered(labels: pd.Series, outputs: Mapping[Any, np.ndarray]) -> np.ndarra
     fold[np.isin(fold, np.flatnonzero(np.isin(list(map(str, names)), NO_FOLD)))] = -1
     gaps = (pd.isna(values).reshape(len(fold), -1).all(axis=1) for values in outputs.values())
     is_empty = np.logical_and.reduce(list(gaps))
+    # An array of zeros that was filled fold by fold keeps them in that block, and only there.
+    numbers = [each.reshape(len(fold), -1) for each in outputs.values() if each.dtype.kind == "f"]
+    is_zero = np.logical_and.reduce([(each == 0).all(axis=1) for each in numbers])
     for first in {0, fold[0]}:
-        if is_empty[fold == first].all():
+        is_first = fold == first
+        is_unfilled = FEWEST_VALUES <= is_first.sum() < len(fold) and (is_zero == is_first).all()
+        if is_unfilled or is_empty[is_first].all():
             fold[fold == first] = -1
     if fold.max() < 0:
         raise ValueError("no row has both a fold and a prediction")
