@@ -42,10 +42,7 @@ def snakemake(directory, *arguments, sources=None, check=True, **options):
 
 def planned(directory, *arguments, **options):
     """The outputs that a run would make."""
-    return outputs_in(snakemake(directory, *arguments, "--dry-run", **options).stdout)
-
-
-def outputs_in(lines):
+    lines = snakemake(directory, *arguments, "--dry-run", **options).stdout
     return {
         path for line in re.findall(r"^ +output: (.*)", lines, re.M) for path in line.split(", ")
     }

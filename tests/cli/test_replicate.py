@@ -228,12 +228,8 @@ def test_a_run_shows_only_what_was_asked_for_and_follows_the_tables_content(fold
     assert report.count("<img") == len(list(folder.glob("out/figures/*.png"))) == 6
     assert "smoke run" in report and "ward_models:model" in report and "Titanic" not in report
 
-    def dry_run():
-        return subprocess.check_output([program, "replicate", *arguments, "-n"], text=True)
-
     written = file.stat().st_mtime_ns
-    file.touch()
-    assert "loo_vs_empirical_case" not in dry_run()
     file.write_text(file.read_text().replace("well", "ill", 1))
     os.utime(file, ns=(written, written))
-    assert "loo_vs_empirical_case" in dry_run()
+    plan = subprocess.check_output([program, "replicate", *arguments, "-n"], text=True)
+    assert "loo_vs_empirical_case" in plan

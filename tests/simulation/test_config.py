@@ -172,6 +172,14 @@ def test_the_split_into_jobs_changes_no_number():
     assert counts == (1, 2, 3) and len(set(tables)) == 1
 
 
+def test_every_copy_of_a_local_rule_says_again_that_it_is_local():
+    """Snakemake does not pass that on, and on a cluster's node `redraw` would go unnoticed."""
+    text = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    copies = re.findall(r"use rule (\w+) as (\w+) with:\n((?: .*\n)+)", text)
+    submitted = [source for source, _, body in copies if "localrule: True" not in body]
+    assert len(copies) > len(submitted) and set(submitted) == {"loo_vs_empirical_case"}
+
+
 def test_snakemake_refuses_before_any_job_starts(tmp_path):
     done = snakemake(tmp_path, config={"studies": {"learning_curve": {}}}, check=False)
     assert done.returncode != 0 and "unknown key 'learning_curve'" in done.stdout

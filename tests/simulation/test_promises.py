@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 import yaml
-from runs import ROOT, command, copy_checkout, outputs_in, pdflatex, planned, snakemake
+from runs import ROOT, command, copy_checkout, pdflatex, planned, snakemake
 from snakemake.utils import update_config
 
 from foldwise.display.theme import theme
@@ -169,11 +169,7 @@ def test_a_fresh_clone_rebuilds_its_figures_and_redraws_them_with_no_simulation(
 def test_a_changed_width_alone_never_replaces_the_committed_figures(tmp_path):
     options = {"root": copy_checkout(tmp_path, "figures"), "files": []}
     options["config"] = {"figures": {"width": 5}}
-    plan = snakemake(tmp_path, "all", "validation", "--dry-run", **options).stdout
-    # A cluster gets only the experiments: no other process knows if the target is `redraw`.
-    submitted = set(re.findall(r"^rule (\w+):\n(?: .*\n)*? +output:", plan, re.MULTILINE))
-    assert {name for name in submitted if not name.endswith("_case")} == {"compile_engine"}
-    outputs = outputs_in(plan)
+    outputs = planned(tmp_path, "all", "validation", **options)
     assert {"results/redrawn/cheng_figure_1.png", "results/redrawn/gaps_found.png"} <= outputs
     assert all(path.startswith("results/") for path in outputs)
     done = snakemake(tmp_path, "figures/k_sweep.pdf", check=False, **options)
