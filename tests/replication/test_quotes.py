@@ -8,7 +8,7 @@ VERDICTS = pd.DataFrame(
         "paper": ["cheng-2023"],
         "statement": ["Theorem 9a"],
         "origin": ["paper"],
-        "claim": ["a"],
+        "claim": ["V_2q"],
         "verdict": ["refuted"],
         "cause": ["a slip"],
         "evidence": ["|gap| at δ = 5% & my_data"],
@@ -17,7 +17,8 @@ VERDICTS = pd.DataFrame(
 
 
 def test_latex_escapes_its_cells():
-    row = r"Theorem 9a & paper & refuted: a slip & Claim: a. \ensuremath{|}gap\ensuremath{|} at "
+    row = r"Theorem 9a & paper & refuted: a slip & Claim: V$_{2q}$. "
+    row += r"\ensuremath{|}gap\ensuremath{|} at "
     row += r"\ensuremath{\delta} = 5\% \& my\_data \\ \addlinespace"
     assert row in latex(VERDICTS).splitlines()
 

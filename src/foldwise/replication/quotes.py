@@ -73,6 +73,8 @@ KEY = (
     "or against it: the readings and repairs are ours. The symbols are each paper's own, and a "
     "setting names its data and its learner; a coin shows heads with chance p."
 )
+# As in the claims' β_q and V_DEL, once escaped.
+_SUBSCRIPT = re.compile(r"\\_(\d?q|DEL)\b")
 DIGITS = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
@@ -97,7 +99,8 @@ def latex(verdicts: pd.DataFrame) -> str:
         title = escaped(PAPERS[str(paper)])
         lines.append(rf"\addlinespace \multicolumn{{4}}{{@{{}}l}}{{\textbf{{{title}}}}} \\*")
         for row in _verdict_columns(rows).to_numpy():
-            lines.append(" & ".join(map(escaped, row)) + r" \\ \addlinespace")
+            cells = _SUBSCRIPT.sub(r"$_{\1}$", " & ".join(map(escaped, row)))
+            lines.append(cells + r" \\ \addlinespace")
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
 
 

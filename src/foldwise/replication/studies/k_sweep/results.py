@@ -25,7 +25,7 @@ from foldwise.display.theme import (
     log_x,
     panels,
 )
-from foldwise.display.wording import count, listed
+from foldwise.display.wording import listed
 from foldwise.inference.choose_k import MORE_REPEATS, USUAL
 from foldwise.replication.studies.k_sweep.run import DELTA, REPEATED, RIVAL
 from foldwise.replication.studies.k_sweep.summary import (
@@ -116,9 +116,8 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
     caption = (
         "The error of the k-fold estimate, its root mean squared distance from the risk, relative "
         f"to that of the best number of folds. The grey strip is within {NEAR_BEST - 1:.0%} of the "
-        f"best, and {usual} folds lie in it on {(ten <= NEAR_BEST).sum()} of "
-        f"{count(len(ten), 'line')}. Two folds have up to {two.max():.1f} times the least error. "
-        f"{_how_measured(table)}"
+        f"best. Two folds have up to {two.max():.1f} times the least error, and {usual} folds up "
+        f"to {ten.max():.1f} times. {_how_measured(table)}"
     )
     return Drawing(figure, caption)
 
