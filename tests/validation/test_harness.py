@@ -168,5 +168,5 @@ def test_the_sentences_follow_from_the_results(ours, covered, width, short):
     )
     passages = study.findings(*[table] * 5).passages
     assert f"contained the risk in {covered}% of samples" in passages["coverage_summary"]
-    assert f"its width was about {width}" in passages["benchmark_summary"]
+    assert f"its width was about {width}" in passages["benchmark_headline"]
     assert re.search(rf"significantly under 90% +\| {short} ", passages["benchmark_summary"])
