@@ -37,7 +37,8 @@ def spelt(is_positive, positive, negative):
 
 
 @pytest.mark.parametrize(
-    ("positive", "negative"), [(1, 2), ("fraud", "ok"), ("Yes", "no"), ("TRUE", "false"), (1, -1)]
+    ("positive", "negative"),
+    [(1, 2), (2, 1), ("fraud", "ok"), ("Yes", "no"), ("TRUE", "false"), (1, -1)],
 )
 def test_scores_are_about_the_positive_class_however_it_is_spelt(positive, negative):
     y, called = spelt(RARE, positive, negative), CHANCE >= 0.1
@@ -53,6 +54,15 @@ def test_scores_are_about_the_positive_class_however_it_is_spelt(positive, negat
     for name, value in expected.items():
         assert found[name].estimate == pytest.approx(value)
         assert f"for '{positive}'" in repr(found[name])
+
+
+def test_of_1_and_2_only_a_threshold_makes_a_rare_2_positive():
+    y, called = 1 + RARE, 1 + (CHANCE >= 0.1)
+    found = on_test_set(y, predict=called).interval("f1")
+    assert found.estimate == pytest.approx(metrics.f1_score(y, called))
+    even = on_test_set(1 + EVENT, predict_proba=np.column_stack([1 - P, P]))
+    found = even.interval("recall", threshold=0.3)
+    assert found.estimate == pytest.approx((P[~EVENT] <= 0.7).mean())
 
 
 def test_pos_label_goes_before_the_scorers_own_which_goes_before_the_rule():

@@ -282,7 +282,7 @@ def _rank_models(
         quick=context.quick,
         weighted=options.sample_weight is not None,
         positive_class=positive_class(
-            options.scoring, data.y, classes, options.pos_label, first.positive
+            options.scoring, data.y, classes, options.threshold, options.pos_label, first.positive
         ),
         judged_by=None if judged is scored[comparison.best].loss else judged.score.name,
         contested_by=context.contest[1].values.score.label,

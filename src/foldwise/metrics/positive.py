@@ -7,12 +7,19 @@ import numpy as np
 
 from foldwise.display.wording import listing, option, quote
 
+RARE = 0.2
+"""Where the other classes hold less than this share, a good model may never predict them."""
 _OBVIOUS = ("1", "1.0", "true", "yes")
 _OF_PROBABILITY = r"p|pr|probs?|proba|probability|pred|predict|predicted|prediction|score|class|x|y"
 
 
-def positive_position(y: np.ndarray, classes: np.ndarray, *chosen: Any) -> int:
+def positive_position(
+    y: np.ndarray, classes: np.ndarray, *chosen: Any, threshold: Any = None
+) -> int:
     """Of two classes: the first of `chosen` that is given; else 1, true or yes; else the rarer.
+
+    The codes 1 and 2 often mean no and yes. So where 2 is rare, a threshold is about that class:
+    on the other, it would call nearly every row positive.
 
     >>> y = np.array(["ok", "ok", "fraud"])
     >>> positive_position(y, np.unique(y)), positive_position(y, np.unique(y), None, "ok")
@@ -21,6 +28,8 @@ def positive_position(y: np.ndarray, classes: np.ndarray, *chosen: Any) -> int:
     for label in chosen:
         if label is not None:
             return position_of(label, classes)
+    if threshold is not None and classes.tolist() == [1, 2] and np.mean(y == 2) < RARE:
+        return 1
     if (obvious := obvious_position(classes)) is not None:
         return obvious
     return int(2 * np.count_nonzero(y == classes[0]) >= len(y))

@@ -20,7 +20,7 @@ from foldwise.display.showing import Results
 from foldwise.display.wording import describe, number, option, quote
 from foldwise.metrics import auc, calibration, confusion, general, losses, means
 from foldwise.metrics.losses import Response
-from foldwise.metrics.positive import for_class, position_of, positive_position
+from foldwise.metrics.positive import RARE, for_class, position_of, positive_position
 from foldwise.metrics.score import MeanLoss, Request, Score, Threshold
 
 FAMILIES = (means, confusion, auc)
@@ -34,8 +34,6 @@ OWN_SCORES: dict[str, tuple[Response, Callable[[Request, Threshold | None], Scor
 """The scores, all for two classes, that scikit-learn has no name for."""
 ERRORS = {"mae": "absolute", "mse": "squared", "rmse": "rmse", "log_loss": "log", "brier": "brier"}
 """Names for `scoring` that, unlike scikit-learn's, give an error as it is. Each is a `loss`."""
-RARE = 0.2
-"""Where the other classes hold less than this share, a good model may never predict them."""
 
 
 def scores_for(
@@ -66,7 +64,8 @@ def scores_for(
     for name, scorer in scorers.items():
         positive = 1
         if classes is not None and len(classes) == 2:
-            positive = positive_position(y, classes, pos_label, own[name], *own.values(), named)
+            chosen = pos_label, own[name], *own.values(), named
+            positive = positive_position(y, classes, *chosen, threshold=threshold)
         cut = None if threshold is None else Threshold(threshold, positive)
         if scorer is None:
             score = _of_loss(loss, y, classes, offers)
@@ -89,13 +88,19 @@ def scores_for(
 
 
 def positive_class(
-    scoring: Any, y: np.ndarray, classes: np.ndarray | None, pos_label: Any, named: Any = None
+    scoring: Any,
+    y: np.ndarray,
+    classes: np.ndarray | None,
+    threshold: Any,
+    pos_label: Any,
+    named: Any,
 ) -> Any:
     """The class that the first score is about; None unless there are two."""
     if classes is None or len(classes) != 2:
         return None
     own = [] if scoring is None else map(_own_class, _by_name(scoring).values())
-    return classes.tolist()[positive_position(y, classes, pos_label, *own, named)]
+    position = positive_position(y, classes, pos_label, *own, named, threshold=threshold)
+    return classes.tolist()[position]
 
 
 def against_constant(
