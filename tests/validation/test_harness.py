@@ -160,7 +160,8 @@ def test_the_summary_of_exact_and_of_halved_intervals():
 
 
 @pytest.mark.parametrize(
-    ("ours", "covered", "width", "short"), [(1, "90", "17% lower", 0), (0.8, "81", "33% lower", 1)]
+    ("ours", "covered", "width", "short"),
+    [(1, "90", "20% higher", 0), (0.8, "81", "50% higher", 1)],
 )
 def test_the_sentences_follow_from_the_results(ours, covered, width, short):
     table = summarise(normal_intervals(foldwise=ours, usual=0.5, corrected_t=1.2)).assign(

@@ -99,8 +99,8 @@ def _coverage(ours: pd.DataFrame, usual: pd.DataFrame) -> str:
     return (
         f"In {len(ours)} simulated settings, the {LEVEL:.0%} interval of `risk_interval` contained "
         f"the risk in {span(ours['coverage'], '.0%')} of samples. The usual interval, which takes "
-        f"the rows' errors as independent, did so in {span(usual['coverage'], '.0%')}. Each figure "
-        f"is uncertain by about {100 * ours['coverage_stderr'].median():.0f} points."
+        f"the rows' errors as independent, did so in {span(usual['coverage'], '.0%')}. A figure's "
+        f"standard error is typically {ours['coverage_stderr'].median():.0%}."
     )
 
 
@@ -124,7 +124,7 @@ def _hard(ours: pd.DataFrame) -> str:
         {
             f"At a nominal {LEVEL:.0%}": f"{name} (reserved)" if row["reserved"] else name,
             "Covers": percent(estimate_in(row, "coverage")),
-            "Width / ideal": estimate_in(row, "relative_width"),
+            "Width / ideal": _if_known(estimate_in(row, "relative_width")),
             "Has an infinite limit": f"{row['unlimited']:.0%}",
             "Warns": f"{row['warned']:.0%}",
         }
@@ -132,12 +132,17 @@ def _hard(ours: pd.DataFrame) -> str:
     )
 
 
+def _if_known(ratio: Estimate) -> Estimate | str:
+    return ratio if ratio.stderr < ratio.value or np.isinf(ratio.value) else "too noisy to tell"
+
+
 def _headline(table: pd.DataFrame) -> str:
-    ours = rows_of(table, OURS)
+    ours, rival = rows_of(table, OURS), rows_of(table, "corrected_t")
     return (
         f"On {len(ours)} settings of a public benchmark, the default {LEVEL:.0%} interval held the "
-        f"risk in {percent(pooled(ours))} of samples. Set against corrected t, the published rival "
-        f"that makes as many fits, its width was {change(_over_corrected_t(table))}."
+        f"risk in {percent(pooled(ours))} of samples. Corrected t, a published rival that makes as "
+        f"many fits, held it in {percent(pooled(rival))}, and its width was "
+        f"{change(pooled(rival, 'width_over_ours'))}."
     )
 
 
@@ -151,7 +156,8 @@ def _benchmark(table: pd.DataFrame) -> str:
     measures = pd.DataFrame({name: _measures(part) for name, part in parts.items()})
     return (
         f"{markdown_table(measures.reset_index(names='The default plan'))}\n\n"
-        f"It did worst for {setting_name(lowest)}, at {percent(estimate_in(lowest, 'coverage'))}."
+        f"The lowest coverage was that of {setting_name(lowest)}, "
+        f"at {percent(estimate_in(lowest, 'coverage'))}."
     )
 
 
@@ -209,7 +215,7 @@ def _rivals(methods: pd.DataFrame) -> str:
             "Fits": row["n_fits"],
             "Cells": row["cells"],
             "Coverage": percent(estimate_in(row, "coverage")),
-            "Less the default's": percent(estimate_in(row, "coverage_gap")),
+            "Coverage less the default's": percent(estimate_in(row, "coverage_gap")),
             "Width / the default's": estimate_in(row, "width"),
         }
         for _, row in methods.iterrows()

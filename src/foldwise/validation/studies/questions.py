@@ -111,17 +111,16 @@ def _gaps(gaps: pd.DataFrame) -> str:
     ours, holm = (gaps[gaps["method"] == method].set_index("setting") for method in (OURS, "holm"))
     both = holm[_holds_level(holm) & _holds_level(ours)]
     margin = Z_95 * both["lead_stderr"]
-    behind = both[both["lead"] < -margin]
-    where = f" (by at most {-behind['lead'].min():.1%} of the rivals)" if len(behind) else ""
+    ahead, behind = (both["lead"] > margin).sum(), (both["lead"] < -margin).sum()
     return (
-        f"At a nominal {LEVEL:.0%}, in {len(ours)} settings of {span(ours['repetitions'], ',')} "
-        f"samples with {span(ours['candidates'], 'd')} candidates, the truly best one was in "
-        f"`.tied` in {span(ours['keeps_best'], '.0%')} of samples, and all gaps' limits held at "
-        f"once in {span(ours['coverage'], '.0%')}. `compare` reported a false gap in at most "
-        f"{ours['false_gap'].max():.0%} of samples, and a corrected t-test with Holm's correction "
-        f"in up to {holm['false_gap'].max():.0%}. Of the {len(both)} settings where both hold "
-        f"their level, `compare` found clearly more real gaps in {(both['lead'] > margin).sum()} "
-        f"and clearly fewer in {len(behind)}{where}."
+        f"At a nominal {LEVEL:.0%}, the truly best candidate was in `.tied` in at least "
+        f"{ours['keeps_best'].min():.0%} of the samples of each of {len(ours)} settings. `compare` "
+        f"reported a false gap in at most {ours['false_gap'].max():.0%}, and a corrected t-test "
+        f"with Holm's correction in up to {holm['false_gap'].max():.0%}. In the {len(both)} "
+        f"settings where both keep their promise, `compare` found clearly more of the real gaps "
+        f"in {ahead}, and fewer in {behind}. All gaps' limits held at once in "
+        f"{span(ours['coverage'], '.0%')} of samples. These figures have standard errors of up to "
+        f"{gaps['false_gap_stderr'].max():.0%}."
     )
 
 
@@ -167,9 +166,9 @@ def _columns(table: pd.DataFrame) -> str:
     ours, rival = (each.set_index("setting")["called_useful"] for each in (found, rival_found))
     worst = found.set_index("setting").loc[(ours - rival).idxmin()]
     return (
-        f"A worthless column was called useful in at most {false['called_useful'].max():.0%} of a "
-        f"setting's samples, and by a corrected t-test in {rival_false['called_useful'].max():.0%}"
-        ". A useful one was found in "
+        f"A worthless column was called useful in {percent(pooled(false, 'called_useful'))} of "
+        f"samples, and by a corrected t-test in {percent(pooled(rival_false, 'called_useful'))}. "
+        "A useful one was found in "
         f"{percent(pooled(found, 'called_useful'))} of samples, and by that test in "
         f"{percent(pooled(rival_found, 'called_useful'))}. It compared worst for "
         f"{label(worst['learner'])}: {ours[worst.name]:.0%} against {rival[worst.name]:.0%}."
@@ -217,13 +216,9 @@ def _choice(plans: dict[str, pd.DataFrame]) -> str:
 
 
 def _stability(table: pd.DataFrame, worst: pd.Series) -> str:
-    unusual = [
-        f"{key} = {worst[key]}" for key, usual in {"m": 1, "q": 2}.items() if worst[key] != usual
-    ]
     text = (
         f"The {worst['level']:.0%} interval of `fw.stability` covered the true β in "
-        f"{span(table['interval_coverage'], '.0%')} of samples, over {len(table)} settings. It did "
-        f"worst for {', '.join([setting_name(worst), *unusual])}."
+        f"{span(table['interval_coverage'], '.0%')} of samples, over {len(table)} settings."
     )
     if table["unchanged"].any():
         text += (
