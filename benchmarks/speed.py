@@ -9,7 +9,10 @@ from measure import duration, in_fresh_process, mebibytes, passengers, peak_memo
 
 ROWS = JOBS
 PATIENCE = 60
-"""The seconds of CPU time after which our side is stopped, with ten times the rows."""
+"""The seconds after which our side is stopped, with ten times the rows.
+
+They are by the wall clock: a timer on CPU time would round that clock to the ticks of the kernel.
+"""
 
 
 def run(name: str) -> dict[str, str]:
@@ -36,9 +39,9 @@ def measure(name: str, copies: int, patience: int = 0) -> tuple[float, float, in
     job = JOBS[name]
     job.ours(*passengers(1, job.raw))  # Loads the compiled code.
     X, y = passengers(copies, job.raw)
-    signal.setitimer(signal.ITIMER_PROF, patience)
+    signal.setitimer(signal.ITIMER_REAL, patience)
     result, seconds = timed(partial(job.ours, X, y))
-    signal.setitimer(signal.ITIMER_PROF, 0)
+    signal.setitimer(signal.ITIMER_REAL, 0)
     peak = peak_memory()
     return seconds, job.rival(X, y, result) / seconds, peak
 
