@@ -9,7 +9,13 @@ from snakemake.utils import update_config
 
 from foldwise.simulation import jobs
 from foldwise.simulation.config import Config
-from foldwise.simulation.loading import ConfigError, check_config, check_job, read_config
+from foldwise.simulation.loading import (
+    ConfigError,
+    check_config,
+    check_job,
+    overridden,
+    read_config,
+)
 from foldwise.simulation.study import all_studies
 
 SNAPSHOT = str(ROOT / "data/titanic.csv")
@@ -103,6 +109,16 @@ def test_every_value_may_arrive_as_text():
     for both in zip(all_cases(found).values(), all_cases(expected).values(), strict=True):
         for pair in zip(*both, strict=True):
             assert repr(pair[0].arguments(SNAPSHOT)) == repr(pair[1].arguments(SNAPSHOT))
+
+
+def test_an_option_that_a_default_case_overrides_is_named():
+    def sentences(section):
+        text = f"studies: {{learning_curves: {{options: {{sizes: [30]}}, {section}}}}}"
+        return list(overridden(yaml.safe_load(text), Config(**merged(text))))
+
+    (sentence,) = sentences("datasets: [titanic]")
+    assert "sizes" in sentence and "studies.learning_curves.cases.titanic" in sentence
+    assert sentences("datasets: [linear]") == sentences("cases: {titanic: {sizes: [30]}}") == []
 
 
 def test_run_filters_the_cases_beside_the_grid():

@@ -39,7 +39,7 @@ with checking():
     # A learner given as module:object may lie in the working directory, or in one of these.
     sys.path += [str(Path(folder).resolve()) for folder in [".", *CONFIG.module_folders]]
     if workflow.is_main_process:
-        for sentence in IGNORED:
+        for sentence in [*IGNORED, *loading.overridden(GIVEN, CONFIG)]:
             print(f"warning: config: {sentence}", file=sys.stderr)
         loading.check_config(CONFIG, SNAPSHOT)
 
@@ -113,7 +113,8 @@ onsuccess:
     if is_redraw():
         print(f"The figures are in {Path(REDRAWN).resolve()}", file=sys.stderr)
     else:
-        logger.info(f"Tables are in results/, and figures in {FIGURE_FOLDER}/.")
+        tables, figures = Path("results").resolve(), Path(FIGURE_FOLDER).resolve()
+        logger.info(f"Tables are in {tables}, and figures in {figures}")
     if Path("results/report.html").exists() and not is_redraw():
         print(f"The report is {Path('results/report.html').resolve()}", file=sys.stderr)
 

@@ -116,7 +116,8 @@ def _plain_log_ticks(axis: Axis) -> None:
     decades = math.log10(high / low)
     axis.set_minor_locator(NullLocator())
     if isinstance(axis.get_major_locator(), LogLocator) and decades < 2:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 1.3 else (1, 3)))
+        steps = range(1, 10) if decades < 0.5 else (1, 2, 5) if decades < 1.3 else (1, 3)
+        axis.set_major_locator(LogLocator(subs=tuple(steps)))
     if isinstance(axis.get_major_formatter(), LogFormatter):
         is_short = decades < 2 or 1e-5 < low < high < 1e5
         axis.set_major_formatter("{x:g}" if is_short else _power_of_ten)

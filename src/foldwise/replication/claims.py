@@ -142,7 +142,7 @@ CLAIMS = {
         Claim(
             "§5",
             "SVMs are stable",
-            "Support vector machines are uniformly stable.",
+            "Support vector machines with no intercept are uniformly stable.",
             "Section 5 SVM (classification|regression)",
         ),
         Claim("Theorem 11", "SGD is stable", "Stochastic gradient descent is uniformly stable."),

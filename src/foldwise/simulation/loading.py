@@ -8,6 +8,7 @@ from typing import Any
 
 from foldwise.catalogue import make_learner
 from foldwise.display.theme import check_font
+from foldwise.display.wording import listed
 from foldwise.simulation import jobs
 from foldwise.simulation.config import Config, Experiment, LearnerEntry, checked
 from foldwise.simulation.study import FIGURES, all_studies
@@ -108,6 +109,21 @@ def _migrate(options: dict[str, Any]) -> Iterator[str]:
             yield from (f"the method {name}" for name in methods if name in REMOVED_METHODS)
             kept = (name for name in methods if name not in REMOVED_METHODS)
             options[key] = [RENAMED_METHODS.get(str(name), name) for name in kept]
+
+
+def overridden(given: dict[str, Any], config: Config) -> Iterator[str]:
+    """A sentence on each of a user's options that the default config sets anew for a data set."""
+    for name, section in config.studies.items():
+        own = given.get("studies", {}).get(name, {})
+        for dataset in (each for each in section.datasets if each in section.cases):
+            inherited = section.cases[dataset].model_fields_set - set(
+                own.get("cases", {}).get(dataset, {})
+            )
+            if keys := sorted(inherited.intersection(own.get("options", {}))):
+                yield (
+                    f"{dataset} keeps the default config's {listed(keys)}, whatever the options of "
+                    f"{name} say. To change that, set studies.{name}.cases.{dataset}."
+                )
 
 
 def check_config(config: Config, titanic_path: str) -> None:

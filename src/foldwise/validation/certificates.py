@@ -1,7 +1,7 @@
 """Proved intervals: `certify`, two hold-outs, and the bounds from stability.
 
 The methods `certificates` are for the harness, and cut a squared loss off at `loss_cap`. `run` sets
-the reach of each bound against the true error of cross-validation as the sample grows.
+the reach of each bound against the true distance of cross-validation as the sample grows.
 """
 
 from dataclasses import replace

@@ -45,7 +45,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "half_holdout": {"label": "50% hold-out", "color": COLOURS["train_error"], "marker": "^"},
     "certify": {"label": "certify", "color": PURPLE, "marker": "s"},
     "risk_interval": {"label": "risk_interval (unproved)", "color": COLOURS["cv"], "marker": "o"},
-    "true_quantile": {"label": "true error of ten folds", "color": COLOURS["risk"], "ls": "--"},
+    "true_quantile": {"label": "true distance of ten folds", "color": COLOURS["risk"], "ls": "--"},
 }
 
 
@@ -243,7 +243,7 @@ def proved_bounds(table: pd.DataFrame) -> Drawing:
     widths = table.pivot(index=[*SETTING, "n"], columns="method", values="distance")
     caption = (
         f"Half the width of five {LEVEL:.0%} intervals for the error rate, against the size of the "
-        f"sample. The true error is the {LEVEL:.0%} quantile of the distance from the {K}-fold "
+        f"sample. The true distance is the {LEVEL:.0%} quantile of the distance from the {K}-fold "
         "estimate to the risk. Dashed lines need the distribution of the data, and solid lines "
         "only one sample. Bands are 95% Monte Carlo intervals. The proved interval of certify is "
         f"{span(widths['certify'] / widths['risk_interval'], '.1f')} times as wide as the unproved "

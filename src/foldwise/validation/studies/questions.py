@@ -202,15 +202,15 @@ def _slope(table: pd.DataFrame) -> str:
 def _choice(plans: dict[str, pd.DataFrame]) -> str:
     chosen, rival = plans[sweeps.CHOSEN], sweeps.plan_name(10, 5)
     text = (
-        f"On {len(chosen)} reserved settings, the error of the advised plan was typically "
-        f"{change(sweeps.median(chosen, 'over_ten'))}, against ten folds."
+        f"On {len(chosen)} reserved settings, the advised plan's error was typically "
+        f"{change(sweeps.median(chosen, 'over_ten'))} when set against one run of ten folds."
     )
     if rival in plans:
         text += (
-            f" Against always taking {rival}, it was "
-            f"{change(sweeps.median(chosen, 'over_rival'))}. Against the best plan in hindsight it "
-            f"was at worst {change(sweeps.worst(chosen, 'over_best'))}, and {rival} was at worst "
-            f"{change(sweeps.worst(plans[rival], 'over_best'))}."
+            " When set against five repeats of ten folds, it was "
+            f"{change(sweeps.median(chosen, 'over_rival'))}. Beside the best plan in hindsight, "
+            f"its worst case was {change(sweeps.worst(chosen, 'over_best'))}, and that of the five "
+            f"repeats {change(sweeps.worst(plans[rival], 'over_best'))}."
         )
     return text
 

@@ -65,7 +65,7 @@ ERRORS: dict[str, dict[str, Any]] = {
 TAILS: dict[str, dict[str, Any]] = {
     "theorem_4": {"label": "Theorem 4 as printed", "color": COLOURS["bound"], "marker": "x"},
     "repaired": {"label": "Theorem 4 repaired", "color": COLOURS["repaired_bound"], "marker": "s"},
-    "tail": {"label": "true error", "color": BLACK, "marker": "o"},
+    "tail": {"label": "true distance", "color": BLACK, "marker": "o"},
 }
 # A panel's height over its width, where so few share the page.
 ASPECTS = {1: 0.4, 2: 0.65}
@@ -116,8 +116,8 @@ def k_sweep(table: pd.DataFrame) -> Drawing:
     caption = (
         "The error of the k-fold estimate, its root mean squared distance from the risk, relative "
         f"to that of the best number of folds. The grey strip is within {NEAR_BEST - 1:.0%} of the "
-        f"best. Two folds have up to {two.max():.1f} times the least error, and {usual} folds up "
-        f"to {ten.max():.1f} times. {_how_measured(table)}"
+        f"best. In the settings shown, two folds have up to {two.max():.1f} times the least error, "
+        f"and {usual} folds up to {ten.max():.1f} times. {_how_measured(table)}"
     )
     return Drawing(figure, caption)
 
@@ -186,7 +186,7 @@ def with_bounds(summary: pd.DataFrame, bounds: pd.DataFrame) -> pd.DataFrame:
     title="The error's tail and its bounds",
     group="k_sweeps",
     section="Abou-Moustafa and Szepesvári, §5.2, Theorem 4",
-    point="How near do Theorem 4 and our repair come to the true error, at each number of folds?",
+    point="How near do Theorem 4 and our repair come to the true distance, at each k?",
 )
 def k_tails(table: pd.DataFrame) -> Drawing:
     figure, parts = _setting_panels(table)
@@ -197,14 +197,14 @@ def k_tails(table: pd.DataFrame) -> Drawing:
     figure.supylabel("distance to the risk")
     legend_above(figure)
     caption = (
-        "Two bounds on the distance from the k-fold estimate to the risk, and the true error: the "
-        f"distance that {1 - DELTA:.0%} of samples stay within."
+        "Two bounds on the distance from the k-fold estimate to the risk, and the true distance: "
+        f"the distance that {1 - DELTA:.0%} of samples stay within."
     )
     if len(bounded := table.dropna(subset="theorem_4")):
         repaired = (table["repaired"] / table["tail"]).dropna()
         caption += (
             f" Theorem 4 allows a distance of {about(bounded['theorem_4'])}, for a loss of at most "
-            f"1. Its repair is {about(repaired)} times the true error."
+            f"1. Its repair is {about(repaired)} times the true distance."
         )
     caption += " Both have estimated coefficients, and Theorem 4 needs at least three folds."
     if unequal := sorted(set(table.loc[table["equal_folds"].eq(False), "k"])):

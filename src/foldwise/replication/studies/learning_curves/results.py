@@ -40,6 +40,7 @@ from foldwise.simulation.tables import estimate_in
 from foldwise.uncertainty import Estimate, t_95
 
 SETTING = ["dataset", "learner"]
+MEMORISERS = ["tree", "nearest_neighbour", "brute_neighbour", "bagged_tree"]
 PLOTTED = "Training error, leave-one-out error and risk (the true error on new rows)"
 LINES = {
     "train_error": {"label": "training error", "color": COLOURS["train_error"], "marker": "s"},
@@ -113,18 +114,17 @@ def cheng_controls(table: pd.DataFrame) -> Drawing:
             values = line["n"], line[name], line[f"{name}_stderr"]
             confidence_band(axes, *values, draws=line["repetitions"], log=axes is changes, **style)
             log_x(axes, table["n"])
-    gaps.set(title="the gap: leave-one-out less training error", ylim=(0, None))
-    changes.set_title("instability: share of predictions that change")
+    gaps.set(title="leave-one-out less training error", ylim=(0, None))
+    changes.set_title("instability: changed predictions")
     figure.supxlabel("training rows")
     legend_above(figure, 3)
     last = table[table["n"] == table["n"].max()]
     ranges = [
-        f"{span(100 * part['gap'], '.0f')} percentage points for the "
-        f"{'stable' if is_stable else 'unstable'} ones"
+        f"{span(part['gap'], '.2f')} for the {'stable' if is_stable else 'unstable'} ones"
         for is_stable, part in last.groupby("is_stable", sort=False)
     ]
     caption = (
-        "The gap between the two estimates of the error rate, and the share of new rows whose "
+        "The gap between leave-one-out error and training error, and the share of new rows whose "
         "prediction changes when one training row is deleted, against the sample size. Solid lines "
         "are stable learners, for which twice the rows about halve that share, and dashed lines "
         f"unstable ones. On {last['n'].max():,} rows the gap is {listed(ranges)}"
@@ -132,6 +132,9 @@ def cheng_controls(table: pd.DataFrame) -> Drawing:
     stable, unstable = (last.loc[last["is_stable"] == kind, "gap"] for kind in (True, False))
     if stable.max() > unstable.min():
         caption += ", so stability does not decide it"
+    memorises = last["learner"].isin(MEMORISERS)
+    if last.loc[memorises, "gap"].min() > last.loc[~memorises, "gap"].max():
+        caption += ". It is widest for the learners that memorise their rows"
     caption += f". Unless named, the data are {label(table['dataset'].iloc[0])}. {_bands(table)}"
     return Drawing(figure, caption)
 
@@ -180,8 +183,8 @@ def risk_curves(table: pd.DataFrame) -> Drawing:
     train, loo = (means[name] - means["risk"] for name in ("train_error", "loo_error"))
     caption = (
         f"{PLOTTED} against the sample size, for each learner and data set. On average, training "
-        f"error is below the risk in {_share(train < 0)}, and leave-one-out error is the nearer of "
-        f"the two in {(loo.abs() < train.abs()).sum()}. "
+        f"error is below the risk in {_share(train < 0)}, and the mean of leave-one-out error is "
+        f"the nearer of the two in {(loo.abs() < train.abs()).sum()}. "
         f"{_measured_on(table)} {_bands(table)}"
     )
     return Drawing(figure, caption)

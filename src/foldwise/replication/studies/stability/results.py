@@ -277,7 +277,8 @@ def _decay(table: pd.DataFrame) -> str:
         "one, or do better.": side < 0,
         "{names} {be} unstable: the effect of deleting a row shrinks more slowly than the sample "
         "grows.": side > 0,
-        "{names} {be} too near the limit of stability for these samples to decide.": side == 0,
+        "{names} may or may not be stable: the rate is too uncertain to tell, and more draws "
+        "would narrow it.": side == 0,
         "{names} changed too rarely for a rate to be fitted: at some size, no deletion changed a "
         "loss.": side.isna() & has_changed,
         "{names} never changed an answer, whichever rows we deleted. That says nothing of "

@@ -66,7 +66,7 @@ TAIL_LITERAL = TAIL.reading(
 FACTOR_TWO = stated(
     "6",
     "Section 6: for a mean, k changes the error at most twofold",
-    "the larger true error of two folds and of leave-one-out, over the smaller",
+    "the larger true distance of two folds and of leave-one-out, over the smaller",
     "2",
     "the sample mean; an error is the quantile of |CV − R(h)|",
     "remark",

@@ -41,7 +41,7 @@ def plain_mean(coins: pd.DataFrame) -> pd.DataFrame:
     return coins[(coins["learner"] == "mean") & (coins["p"] == p) & coins["penalty"].isna()]
 
 
-TRUTH = {"label": "true error", "color": BLACK, "marker": "o"}
+TRUTH = {"label": "true distance", "color": BLACK, "marker": "o"}
 AS_PRINTED = {"label": "Theorem 4 as printed", "color": COLOURS["bound"], "marker": "x"}
 REPAIR = {"label": "Theorem 4 repaired", "color": COLOURS["repaired_bound"], "marker": "s"}
 SIDES = ["statement", "setting", "left", "left_stderr", "right", "right_stderr"]
@@ -59,7 +59,7 @@ def bound_rows(learners: pd.DataFrame) -> pd.DataFrame:
     title="Theorem 4 and its repair",
     group="theorems",
     section=f"{SECTION}.2",
-    point="How near does the main bound come to the true error for ordinary learners?",
+    point="How near does the main bound come to the true distance for ordinary learners?",
 )
 def tail_bounds(table: pd.DataFrame) -> Drawing:
     printed, repaired = rows_of(table, PRINTED), rows_of(table, REPAIRED)
@@ -88,12 +88,12 @@ def tail_bounds(table: pd.DataFrame) -> Drawing:
     figure.supxlabel("distance to the risk")
     legend_above(figure)
     plotted = (
-        "Two bounds on the distance from cross-validation to the risk, and the true error: the "
+        "Two bounds on the distance from cross-validation to the risk, and the true distance: the "
         f"distance that {1 - repaired['delta'].max():.0%} of samples stay within."
     )
     found = written(
         "As printed, Theorem 4 always exceeds the largest possible error, and so says nothing. "
-        f"Its repair is {about(repaired['right'] / repaired['left'])} times the true error.",
+        f"Its repair is {about(repaired['right'] / repaired['left'])} times the true distance.",
         holds=(printed["right"] >= 1).all(),
     )
     details = "A squared loss is capped and scaled to be at most 1. Bars are ± 2 standard errors."
@@ -186,7 +186,7 @@ def counterexamples(table: pd.DataFrame) -> Drawing:
     legend_above(figure)
     plotted = (
         "Two bounds on the distance from cross-validation to the risk (first panel), and how often "
-        f"each fails (second). The true error is the distance that {1 - first['delta']:.0%} of "
+        f"each fails (second). The true distance is the distance that {1 - first['delta']:.0%} of "
         "samples stay within."
     )
     details = (
@@ -235,7 +235,7 @@ def _summary(verdicts: pd.Series, worst: pd.Series, repair: pd.DataFrame) -> str
         f"the time, where it promises {worst['delta']:.0%}. For ordinary models it exceeds the "
         "largest possible error, and so says nothing. With a term for the noise the idea is sound: "
         f"our repaired bound holds, and with {about(repair['k'])} folds it is "
-        f"{about(repair['factor'])} times the smallest possible.",
+        f"{about(repair['factor'])} times the distance that cross-validation really keeps within.",
         holds=(verdicts[PRINTED], verdicts[REPAIRED]) == ("refuted", "holds")
         and (repair["printed"].dropna() >= 1).all(),
     )
@@ -247,7 +247,7 @@ def _consistency(verdicts: pd.Series, rates: pd.DataFrame) -> str:
     few, many = points.sort_values("size").iloc[[0, -1]].to_dict("records")
     found = verdicts[[fixed, f"{fixed}, symmetric", "Section 5 consistency, k = n"]]
     return written(
-        "For the learner that predicts its last row's label, the true error is "
+        "For the learner that predicts its last row's label, the true distance is "
         f"{few['value']:.2f} on {few['size']:,.0f} rows, and still {many['value']:.2f} on "
         f"{many['size']:,.0f}. That is with {few['folds']} folds, on a coin that shows heads with "
         f"chance {few['p']:g}. The error does vanish for our symmetric learners, and with "
@@ -277,6 +277,6 @@ def _slack(repair: pd.DataFrame) -> str:
     return (
         f"For real learners, {about(repair['k'])} folds and {1 - repair['delta'].max():.0%} "
         "confidence, the repair is "
-        f"{about(repair['factor'])} times the true error, with estimated coefficients plugged in. "
-        f"Parts A and B alone would give {about(exponential)} times."
+        f"{about(repair['factor'])} times the true distance, with estimated coefficients plugged "
+        f"in. Parts A and B alone would give {about(exponential)} times."
     )

@@ -62,7 +62,7 @@ def at_usual_delta(checks: pd.DataFrame) -> pd.DataFrame:
     title="How loose Cheng's bounds are",
     group="theorems",
     section="Cheng, §2 and §3",
-    point="How far above the true error are the bounds that hold?",
+    point="How far above the true distance are the bounds that hold?",
 )
 def cheng_bounds(table: pd.DataFrame) -> Drawing:
     plotted = (
@@ -72,8 +72,8 @@ def cheng_bounds(table: pd.DataFrame) -> Drawing:
     )
     loosest = table.loc[table["statement"].isin(["Theorem 5", "Theorem 6"]), "right"]
     found = written(
-        "These bounds never fail, but they are loose: Theorems 5 and 6 say nothing in "
-        f"{(loosest >= 1).sum()} of their {len(loosest)} settings.",
+        "These bounds never fail, but they are loose: at this level of confidence, Theorems 5 and "
+        f"6 say nothing in {(loosest >= 1).sum()} of their {len(loosest)} settings.",
         holds=(table["left"] <= table["right"]).all() and (loosest >= 1).mean() > 0.5,
     )
     return Drawing(slack_plot(table, BOUNDS), f"{plotted} {found} {EXPLAINED}")

@@ -78,9 +78,9 @@ def _summary(wide: pd.DataFrame, delta: float) -> str:
     ours, theirs = (wide[method] / wide["true_quantile"] for method in ("repaired", "kumar"))
     return written(
         "Our repair gains little on what was already known. For the mean of coin flips at "
-        f"{1 - delta:.0%} confidence it is {about(ours)} times the true error. A variance bound of "
-        "Kumar et al. (2013), with Chebyshev's inequality and a term for the bias, is "
-        f"{about(theirs)} times the true error, and beats every later bound that we tried.",
+        f"{1 - delta:.0%} confidence it is {about(ours)} times the true distance. A variance bound "
+        "of Kumar et al. (2013), with Chebyshev's inequality and a term for the bias, is "
+        f"{about(theirs)} times the true distance, and beats every later bound that we tried.",
         holds=_is_narrowly_best(wide),
     )
 
